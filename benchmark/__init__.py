@@ -1,0 +1,1 @@
+"""Command line, corpora, search, job running and the run folder."""

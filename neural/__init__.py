@@ -1,0 +1,1 @@
+"""Neural encoders and the one training loop."""

@@ -1,0 +1,1 @@
+"""Predictions in; metrics, statistics, tables and pages out."""

@@ -22,7 +22,10 @@ def digest(*values: Any) -> str:
     return hasher.hexdigest()[:32]
 
 
-def file_digest(path: Path) -> str:
+def path_digest(path: Path) -> str:
+    """Digest a file's content, or that of the files in a folder."""
+    if path.is_dir():
+        return digest({file.name: path_digest(file) for file in path.iterdir() if file.is_file()})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

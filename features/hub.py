@@ -1,0 +1,29 @@
+"""Hugging Face checkpoints, pinned so that everybody gets the same weights."""
+
+from pathlib import Path
+
+PINNED_REVISIONS = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "dslim/distilbert-NER": "dfa2838a127384aabb82ed7719e16dab84c42a2a",
+}
+# Data only: no pickled weights and no code.
+WANTED_FILES = ["*.json", "model.safetensors", "*.model", "vocab.txt", "merges.txt"]
+
+
+def checkpoint_folder(name: str) -> Path:
+    """The local folder of a checkpoint, given as a folder, `owner/name` or `owner/name@commit`."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    repository, _, revision = name.partition("@")
+    with disable_progress_bars():
+        folder = snapshot_download(
+            repository,
+            revision=revision or PINNED_REVISIONS.get(repository),
+            allow_patterns=WANTED_FILES,
+            ignore_patterns=["*/*"],
+        )
+    return Path(folder)

@@ -1,0 +1,123 @@
+"""Frozen word vectors: from a Hugging Face model, a word2vec or GloVe file, or a gensim name."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from features.cache import cached
+from features.fingerprint import path_digest
+from features.hub import checkpoint_folder
+from features.storage import Storable
+
+DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
+DIMENSIONS = 300
+# Vector files list frequent words first; the rest would make each saved model gigabytes large.
+MOST_WORDS = 500_000
+
+
+class WordVectors(Storable, ABC):
+    table: np.ndarray
+
+    @property
+    def dimensions(self) -> int:
+        return self.table.shape[1]
+
+    @abstractmethod
+    def lookup(self, words: list[str]) -> np.ndarray:
+        """One float32 row per word; zeros for an unknown word."""
+
+
+class ListedVectors(WordVectors):
+    """One vector per listed word. A word that is not listed is tried in lower case."""
+
+    def __init__(self, words: list[str], table: np.ndarray) -> None:
+        self.words, self.table = words, table
+
+    def lookup(self, words: list[str]) -> np.ndarray:
+        rows = np.array([self._rows.get(w, self._rows.get(w.lower(), -1)) for w in words], int)
+        return self.table[rows].astype(np.float32) * (rows >= 0)[:, None]
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+
+class PieceVectors(WordVectors):
+    """A word is the mean of its subword pieces, so that new words have vectors too."""
+
+    def __init__(self, tokenizer_json: str, table: np.ndarray) -> None:
+        self.tokenizer_json, self.table = tokenizer_json, table
+
+    def lookup(self, words: list[str]) -> np.ndarray:
+        vectors = np.zeros((len(words), self.dimensions), np.float32)
+        for vector, word in zip(vectors, words, strict=True):
+            # The space marks the start of a word for byte-level tokenizers.
+            if pieces := self._tokenizer.encode(f" {word}", add_special_tokens=False).ids:
+                vector[:] = self.table[pieces].mean(axis=0, dtype=np.float32)
+        return vectors
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.tokenizer_json)
+        tokenizer.no_padding()
+        return tokenizer
+
+
+def vectors_identity(source: str) -> str:
+    """Changes whenever the vectors that `source` names change."""
+    return path_digest(Path(source)) if Path(source).exists() else source
+
+
+def load_vectors(source: str) -> WordVectors:
+    return cached(__name__, vectors_identity(source), lambda: _derive(source))
+
+
+def _derive(source: str) -> WordVectors:
+    path = Path(source)
+    if path.is_file():
+        return _from_file(path)
+    if {".txt", ".bin", ".vec", ".gz"} & set(path.suffixes):
+        raise FileNotFoundError(f"the vector file {source} does not exist")
+    if path.is_dir() or "/" in source:
+        return _from_checkpoint(checkpoint_folder(source))
+    import gensim.downloader
+
+    return _from_file(Path(gensim.downloader.load(source, return_path=True)))
+
+
+def _from_file(path: Path) -> ListedVectors:
+    from gensim.models import KeyedVectors
+    from gensim.utils import open as open_compressed
+
+    with open_compressed(str(path), "rb") as file:
+        first, second = file.readline().split(), file.readline()
+    has_header = len(first) == 2 and all(field.isdigit() for field in first)
+    # Both of word2vec's formats start with the same header, and gensim's own names say neither.
+    is_text = not has_header or b"".join(second.split()[1:]).strip(b"0123456789.eE+-") == b""
+    is_text = is_text and len(second.split()) != 1
+    read = KeyedVectors.load_word2vec_format(
+        str(path), binary=not is_text, no_header=not has_header, limit=MOST_WORDS
+    )
+    return ListedVectors(list(read.index_to_key), read.vectors[: len(read)].astype(np.float16))
+
+
+def _from_checkpoint(folder: Path) -> PieceVectors:
+    """The model's input embeddings, projected on their principal components."""
+    with safe_open(folder / "model.safetensors", "numpy") as weights:
+        names = [name for name in weights.keys() if name.endswith("word_embeddings.weight")]  # noqa: SIM118
+        if not names:
+            raise ValueError(f"{folder} has no word embeddings: name a BERT-like encoder")
+        table = weights.get_tensor(names[0]).astype(np.float32)
+    table -= table.mean(axis=0)
+    _, components = np.linalg.eigh((table.T @ table).astype(np.float64))
+    components = components[:, ::-1][:, :DIMENSIONS].astype(np.float32)
+    # An eigenvector's sign is arbitrary, and differs between linear algebra libraries.
+    components *= np.sign(components.sum(axis=0))
+    table = table @ components
+    table /= table.std()
+    tokenizer_json = (folder / "tokenizer.json").read_text(encoding="utf-8")
+    return PieceVectors(tokenizer_json, table.astype(np.float16))

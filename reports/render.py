@@ -1,0 +1,27 @@
+"""The report files of a run, as text for the caller to write."""
+
+from reports import escaping
+from reports.frames import differences_frame, scores_frame, summary_frame
+from reports.latex import latex_report
+from reports.markdown import markdown_report
+from reports.results import RunResult
+from reports.scoring import ScoredRun
+
+__all__ = ["differences_frame", "report_files", "scores_frame", "summary_frame"]
+
+
+def report_files(run: RunResult) -> dict[str, str]:
+    """Each file's content by its name. Write them as UTF-8."""
+    scored = ScoredRun(run)
+    return {
+        "scores.csv": _scores_csv(scored),
+        "report.md": markdown_report(scored),
+        "report.tex": latex_report(scored),
+    }
+
+
+def _scores_csv(scored: ScoredRun) -> str:
+    frame = scores_frame(scored)
+    for name in ("dataset", "test_dataset", "model"):
+        frame[name] = frame[name].map(escaping.spreadsheet)
+    return frame.to_csv(index=False, float_format="%.4f", lineterminator="\n")

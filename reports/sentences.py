@@ -1,0 +1,64 @@
+"""What a report says in words, whatever its format."""
+
+from reports.layout import counted
+from reports.scoring import ScoredRun
+from reports.statistics import FEWEST_STORIES
+
+METHOD = (
+    "Differences in macro-F1 are paired on the stories, allow for the seeds, and are "
+    "Holm-corrected at 5% over all pairs of models."
+)
+
+
+def title(scored: ScoredRun) -> str:
+    run = scored.run
+    corpus = run.dataset
+    if run.test_dataset != run.dataset:
+        corpus += f" tested on {run.test_dataset}"
+    folds = run.split.partition(":")[2]
+    development = "development data" if folds in ("", "1") else f"{folds} development folds"
+    return f"{corpus}, task {run.task}, {'test set' if run.split == 'test' else development}"
+
+
+def scope(scored: ScoredRun) -> str:
+    pairs = counted(len(scored.gold), "pair", "pairs")
+    stories = counted(scored.story_count, "story", "stories")
+    return (
+        f"{pairs} in {stories}. Scores are in percent, mean ± sd over seeds. "
+        "Macro-F1's 95% interval resamples stories and seeds."
+    )
+
+
+def notes(scored: ScoredRun) -> list[str]:
+    """Everything a reader must know before quoting a score."""
+    run = scored.run
+    found = list(run.notes) + [model.caveat for model in run.models if model.caveat]
+    if scored.story_count < FEWEST_STORIES:
+        found.append(f"Intervals and tests need at least {FEWEST_STORIES} stories.")
+    profiles = {model.name: model.profile for model in run.models if model.profile}
+    if len(set(profiles.values())) > 1:
+        budgets = ", ".join(f"{name} {profile}" for name, profile in profiles.items())
+        found.append(f"The models ran under different profiles: {budgets}.")
+    return found
+
+
+def findings(scored: ScoredRun) -> list[str]:
+    """Which differences are significant: a sentence for each model about those below it."""
+    if scored.story_count < FEWEST_STORIES:
+        return []
+    found = []
+    for entry in scored.comparable[:-1]:
+        below = [pair for pair in scored.differences if pair.ahead is entry.model]
+        clauses = [
+            f"{verb} {_listed(names, len(below))}"
+            for verb, significant in [("is better than", True), ("cannot be told from", False)]
+            if (names := [p.behind.marked_name for p in below if p.significant == significant])
+        ]
+        found.append(f"{entry.model.marked_name} {', but '.join(clauses)}.")
+    return found
+
+
+def _listed(names: list[str], below: int) -> str:
+    if len(names) == below > 3:
+        return f"the {below} models below it"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

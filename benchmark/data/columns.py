@@ -1,0 +1,55 @@
+"""The columns that stancebench reads: the headers they go by, and what their cells mean."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+# In order of preference, so that a further column called "label" does not displace "stance".
+HEADERS = {
+    "headline": ("headline", "claim"),
+    "body": ("body", "articleBody", "article"),
+    "body_id": ("Body ID", "Article ID"),
+    "stance": ("stance", "label"),
+}
+# Not three zeros: 1,000 and 1.000 may mean a thousand.
+ID_SAVED_AS_FLOAT = re.compile(r"(\d+)[.,]00?")
+
+
+def find_column(header: Sequence[str], column: str) -> list[int]:
+    """The positions at which the column's most preferred header appears."""
+    names = [_bare(name) for name in header]
+    for wanted in map(_bare, HEADERS[column]):
+        if wanted in names:
+            return [position for position, name in enumerate(names) if name == wanted]
+    return []
+
+
+def describe_columns(columns: Sequence[str]) -> str:
+    return ", and ".join("a column " + " or ".join(map(repr, HEADERS[name])) for name in columns)
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that differ only in spacing or in how their accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def clean_label(cell: str) -> str:
+    return text_key(cell).lower()
+
+
+def clean_id(cell: str) -> str:
+    cell = text_key(cell)
+    whole = ID_SAVED_AS_FLOAT.fullmatch(cell)
+    return whole[1] if whole else cell
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+CLEANERS: dict[str, Callable[[str], str]] = {
+    "headline": str,  # Untouched: the official scorer compares headlines as strings.
+    "body": str.strip,
+    "body_id": clean_id,
+    "stance": clean_label,
+}

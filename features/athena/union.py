@@ -1,0 +1,89 @@
+"""The families side by side, as the Athena system and UCL's used them."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from features.athena.counts import Counts
+from features.athena.embedding_similarity import EmbeddingSimilarity
+from features.athena.family import Family, uncached
+from features.athena.lda_cosine import LdaCosine
+from features.athena.lsi import Lsi
+from features.athena.nmf import Nmf
+from features.athena.nmf_cosine import NmfCosine
+from features.athena.overlap import Overlap
+from features.athena.pairs import PairFeatures, Pairs
+from features.athena.polarity import Polarity
+from features.athena.refuting import Refuting
+from features.athena.term_frequencies import TermFrequencies
+from features.athena.tfidf import Tfidf
+from features.athena.tfidf_cosine import TfidfCosine
+from features.storage import Storable
+from features.vectors import DEFAULT_VECTORS
+
+__all__ = [
+    "CHALLENGE_FAMILIES",
+    "FAMILIES",
+    "AthenaFeatures",
+    "PairFeatures",
+    "UclFeatures",
+    "uncached",
+]
+
+CHALLENGE_FAMILIES = ("overlap", "refuting", "polarity", "counts")
+FAMILIES = (
+    *CHALLENGE_FAMILIES,
+    *("tfidf", "nmf", "nmf_cosine", "lda_cosine", "lsi", "embedding_similarity"),
+)
+
+
+class FamilyUnion(TransformerMixin, BaseEstimator, Storable):
+    """Each family caches its own work, so any choice of families reuses that of any other."""
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        pairs = Pairs(X)
+        self.families_ = [family.fit_pairs(pairs) for family in self._families()]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> PairFeatures:
+        pairs = Pairs(X)
+        parts = [family.transform_pairs(pairs) for family in self.families_]
+        return PairFeatures.join(pairs, parts)
+
+    def _families(self) -> list[Family]:
+        raise NotImplementedError
+
+
+class AthenaFeatures(FamilyUnion):
+    """The named families, always in the same order; `tfidf_cosine` may be added to the ten."""
+
+    def __init__(self, families: Sequence[str] = FAMILIES, vectors: str = DEFAULT_VECTORS) -> None:
+        self.families = families
+        self.vectors = vectors
+
+    def _families(self) -> list[Family]:
+        known = {
+            "overlap": Overlap(),
+            "refuting": Refuting(),
+            "polarity": Polarity(),
+            "counts": Counts(),
+            "tfidf": Tfidf(),
+            "nmf": Nmf(),
+            "nmf_cosine": NmfCosine(),
+            "lda_cosine": LdaCosine(),
+            "lsi": Lsi(),
+            "embedding_similarity": EmbeddingSimilarity(self.vectors),
+            "tfidf_cosine": TfidfCosine(),
+        }
+        if not self.families or not set(self.families) <= known.keys():
+            raise ValueError(
+                f"families must list one or more of {', '.join(known)}; got {self.families!r}"
+            )
+        return [family for name, family in known.items() if name in self.families]
+
+
+class UclFeatures(FamilyUnion):
+    def _families(self) -> list[Family]:
+        return [TfidfCosine(), TermFrequencies()]

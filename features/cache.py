@@ -1,8 +1,10 @@
 """The one cache of derived data, keyed by content and by the code that derives it."""
 
+import json
 import os
+import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ from features.fingerprint import digest, module_digest
 from features.storage import DamagedFileError, restore, store
 
 Value = TypeVar("Value")
+TEXTS_PER_COMMIT = 512
 
 
 def cache_folder() -> Path:
@@ -21,8 +24,7 @@ def cache_folder() -> Path:
 
 def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, which may depend only on `key` and on the code that `module` imports."""
-    path = cache_folder() / module / f"{digest(module_digest(module), key)}.safetensors"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = _entry(module, key).with_suffix(".safetensors")
     # A second process waits for the first instead of repeating its work.
     with FileLock(path.with_suffix(".lock")):
         with suppress(FileNotFoundError, DamagedFileError):
@@ -30,3 +32,41 @@ def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
         value = compute()
         store(value, path)
         return value
+
+
+def cached_each(
+    module: str, key: Any, texts: list[str], compute: Callable[[list[str]], list[Any]]
+) -> list[Any]:
+    """Like `cached`, with one JSON value per text: only texts not seen before are computed."""
+    path = _entry(module, key).with_suffix(".sqlite")
+    with FileLock(path.with_suffix(".lock")):
+        try:
+            return _look_up(path, texts, compute)
+        except sqlite3.OperationalError as error:
+            raise OSError(f"cannot write {path}: {error}") from error
+        except sqlite3.DatabaseError:
+            path.unlink()
+            return _look_up(path, texts, compute)
+
+
+def _look_up(path: Path, texts: list[str], compute: Callable[[list[str]], list[Any]]) -> list[Any]:
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS known (digest TEXT PRIMARY KEY, value TEXT)")
+
+        def find(text: str) -> Any:
+            query = "SELECT value FROM known WHERE digest = ?"
+            return database.execute(query, (digest(text),)).fetchone()
+
+        new = sorted({text for text in texts if find(text) is None}, key=lambda t: (len(t), t))
+        for start in range(0, len(new), TEXTS_PER_COMMIT):
+            chunk = new[start : start + TEXTS_PER_COMMIT]
+            rows = zip(map(digest, chunk), map(json.dumps, compute(chunk)), strict=True)
+            with database:
+                database.executemany("INSERT INTO known VALUES (?, ?)", rows)
+        return [json.loads(find(text)[0]) for text in texts]
+
+
+def _entry(module: str, key: Any) -> Path:
+    folder = cache_folder() / module
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / digest(module_digest(module), key)

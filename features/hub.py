@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from features.fingerprint import path_digest
+
 PINNED_REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
@@ -27,3 +29,8 @@ def checkpoint_folder(name: str) -> Path:
             ignore_patterns=["*/*"],
         )
     return Path(folder)
+
+
+def source_identity(source: str) -> str:
+    """A cache key for a file, a folder or a name: it changes when a file or folder does."""
+    return path_digest(Path(source)) if Path(source).exists() else source

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Self
 
 from features.cache import cached
+from features.fingerprint import digest
 from features.storage import Storable
 
 # One character for one, so that offsets into the result hold for the original text.
@@ -25,7 +26,8 @@ class SentenceSplitter(Storable):
 
     def fit(self, articles: Iterable[str]) -> Self:
         distinct = sorted(set(articles))
-        self.learned_ = cached(__name__, distinct, lambda: _train_punkt(distinct))
+        self.identity_ = digest(distinct)
+        self.learned_ = cached(__name__, self.identity_, lambda: _train_punkt(distinct))
         return self
 
     def split(self, text: str, limit: int | None = None) -> list[str]:

@@ -9,8 +9,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from features.cache import cached
-from features.fingerprint import path_digest
-from features.hub import checkpoint_folder
+from features.hub import checkpoint_folder, source_identity
 from features.storage import Storable
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
@@ -69,7 +68,7 @@ class PieceVectors(WordVectors):
 
 def vectors_identity(source: str) -> str:
     """Changes whenever the vectors that `source` names change."""
-    return path_digest(Path(source)) if Path(source).exists() else source
+    return source_identity(source)
 
 
 def load_vectors(source: str) -> WordVectors:

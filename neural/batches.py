@@ -1,0 +1,132 @@
+"""Batches for the recurrent encoders, in which each distinct text and word appears once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from features.streams import PADDING, StreamedPairs
+from neural.devices import upload
+
+# Larger batches fall out of a CPU's cache; a GPU wants all the work it can get.
+PREDICTION_PAIRS = {"cpu": 96, "cuda": 2048}
+# Tokens by which an article's length is blurred, so that its batch changes between epochs.
+LENGTH_JITTER = 8.0
+
+
+@dataclass
+class Batch:
+    """P pairs of H headlines and A articles, with W distinct words; longest first throughout."""
+
+    vectors: Tensor  # [W, 300]
+    spellings: Tensor  # [W, characters]
+    spelling_lengths: Tensor  # [W], on the CPU
+    headline_words: Tensor  # [H, C]
+    headline_tags: Tensor  # [H, C]
+    headline_lengths: Tensor  # [H], on the CPU
+    headline_padding: Tensor  # [H, C]
+    article_words: Tensor  # [A, L]
+    article_tags: Tensor  # [A, L]
+    mirror: Tensor  # [A, L] each token's place when its sentence is turned round
+    outside: Tensor  # [A, S, L] true where a token is not in the sentence; last sentence first
+    first_sentence: Tensor  # [A] where in S the article's first sentence is
+    headline_of: Tensor  # [P]
+    article_of: Tensor  # [P]
+    sentence_lengths: np.ndarray  # [P, S] in reading order
+    article_rows: np.ndarray  # [P] `article_of`, for planning on the CPU
+
+
+class PairBatches:
+    def __init__(
+        self,
+        pairs: StreamedPairs,
+        device: torch.device,
+        *,
+        backward: bool,
+        batch_size: int,
+        headlines_per_article: int | None,
+    ) -> None:
+        self.pairs, self.device, self.backward = pairs, device, backward
+        self.batch_size, self.headlines_per_article = batch_size, headlines_per_article
+        self.vectors = upload(pairs.vectors, device)
+        self.spelling_lengths = (pairs.spellings != PADDING).sum(axis=1)
+        self.headline_lengths = pairs.headlines.sentence_lengths.sum(axis=1)
+        self.article_lengths = pairs.articles.sentence_lengths.sum(axis=1)
+        siblings = np.bincount(pairs.article_of)[pairs.article_of]
+        self.frequency = np.minimum(1, (headlines_per_article or siblings) / siblings)
+
+    def epoch(self, random: np.random.Generator) -> list[np.ndarray]:
+        rows = random.permutation(len(self.pairs.article_of))
+        if self.headlines_per_article is None:
+            return _cut(rows, self.batch_size)
+        jitter = random.normal(0, LENGTH_JITTER, len(self.article_lengths))
+        rows = self._by_article(rows, self.article_lengths + jitter)
+        articles = self.pairs.article_of[rows]
+        places = np.arange(len(rows))
+        starts = np.maximum.accumulate(places * (np.diff(articles, prepend=-1) != 0))
+        batches = _cut(rows[places - starts < self.headlines_per_article], self.batch_size)
+        return [batches[number] for number in random.permutation(len(batches))]
+
+    def every_row(self) -> list[np.ndarray]:
+        rows = self._by_article(np.arange(len(self.pairs.article_of)), self.article_lengths)
+        return _cut(rows, PREDICTION_PAIRS[self.device.type])
+
+    def batch(self, rows: np.ndarray) -> Batch:
+        pairs = self.pairs
+        headlines, headline_of = _distinct(pairs.headline_of[rows], self.headline_lengths)
+        articles, article_of = _distinct(pairs.article_of[rows], self.article_lengths)
+        headline_lengths = self.headline_lengths[headlines]
+        in_headlines = np.s_[headlines, : headline_lengths[0]]
+        in_articles = np.s_[articles, : self.article_lengths[articles[0]]]
+        headline_words = pairs.headlines.words[in_headlines]
+        article_words = pairs.articles.words[in_articles]
+        all_words = np.concatenate([headline_words, article_words], axis=None)
+        words, word_of = _distinct(all_words, self.spelling_lengths)
+        sentence_lengths = pairs.articles.sentence_lengths[articles]
+        arrays = {
+            "spellings": pairs.spellings[words, : self.spelling_lengths[words[0]]],
+            "headline_words": word_of[: headline_words.size].reshape(headline_words.shape),
+            "headline_tags": pairs.headlines.tags[in_headlines],
+            "headline_padding": np.arange(headline_lengths[0]) >= headline_lengths[:, None],
+            "article_words": word_of[headline_words.size :].reshape(article_words.shape),
+            "article_tags": pairs.articles.tags[in_articles],
+            "headline_of": headline_of,
+            "article_of": article_of,
+            **self._sentence_layout(sentence_lengths, article_words.shape[1]),
+        }
+        return Batch(
+            vectors=self.vectors.index_select(0, upload(words, self.device)),
+            spelling_lengths=torch.from_numpy(self.spelling_lengths[words]),
+            headline_lengths=torch.from_numpy(headline_lengths),
+            sentence_lengths=sentence_lengths[article_of],
+            article_rows=article_of,
+            **{name: upload(array, self.device) for name, array in arrays.items()},
+        )
+
+    def _by_article(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        articles = self.pairs.article_of[rows]
+        return rows[np.lexsort((articles, lengths[articles]))]
+
+    def _sentence_layout(self, lengths: np.ndarray, tokens: int) -> dict[str, np.ndarray]:
+        places = np.arange(tokens)
+        counts = (lengths > 0).sum(axis=1)
+        lengths = lengths[:, : counts.max(), None]
+        ends = lengths.cumsum(axis=1)
+        inside = (ends - lengths <= places) & (places < ends)  # [A, S, L]
+        mirror = places + (inside * (2 * (ends - places) - lengths - 1)).sum(axis=1)
+        if not self.backward:  # the decoder always starts at the article's end
+            turned = (counts[:, None] - 1 - np.arange(counts.max())) % counts.max()
+            inside = np.take_along_axis(inside, turned[:, :, None], axis=1)
+        return {"mirror": mirror, "outside": ~inside, "first_sentence": counts - 1}
+
+
+def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.array_split(rows, -(-len(rows) // size))
+
+
+def _distinct(items: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct items, longest first, and each item's place among them."""
+    distinct, places = np.unique(items, return_inverse=True)
+    order = np.argsort(-lengths[distinct], kind="stable")
+    return distinct[order], np.argsort(order)[places]

@@ -1,0 +1,203 @@
+"""The one training loop, as the base class of every neural model."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
+from torch import Tensor, nn
+
+from features.storage import Storable
+from neural.balance import balanced_weights
+from neural.devices import autocast, resolve_device, upload
+from neural.monitor import Monitor, State
+
+# Averaging reads and writes every weight, and neighbouring steps hardly differ.
+STEPS_PER_AVERAGE = 4
+
+
+class Examples(Protocol):
+    """Pairs made ready for one kind of network."""
+
+    frequency: np.ndarray  # how often an epoch shows each pair, on average
+
+    def epoch(self, random: np.random.Generator) -> list[np.ndarray]:
+        """The rows of each training batch."""
+
+    def every_row(self) -> list[np.ndarray]:
+        """The rows of each prediction batch."""
+
+    def batch(self, rows: np.ndarray) -> Any:
+        """The network's input for these rows."""
+
+
+class NeuralClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
+    epochs: int
+    learning_rate: float
+    weight_decay: float
+    balance: float  # 0 weighs pairs equally, 1 weighs classes equally
+    averaging: float  # epochs over which weights are averaged; 0 keeps the last ones
+    precision: str
+    device: str
+    random_state: int
+
+    @abstractmethod
+    def _learn_inputs(self, X: pd.DataFrame) -> None: ...
+
+    @abstractmethod
+    def _examples(self, X: pd.DataFrame) -> Examples: ...
+
+    @abstractmethod
+    def _new_network(self) -> nn.Module: ...
+
+    def fit(
+        self,
+        X: pd.DataFrame,
+        y: Any,
+        *,
+        dev: pd.DataFrame | None = None,
+        monitor: Monitor | None = None,
+    ) -> Self:
+        vars(self).pop("_network", None)
+        self.classes_, labels = np.unique(np.asarray(y, dtype=object), return_inverse=True)
+        self._learn_inputs(X)
+        held_out = self._examples(dev) if dev is not None and monitor else None
+        training = Training(self, self._examples(X), labels)
+        if monitor and (state := monitor.resume()):
+            training.load(state)
+        while training.epoch < self.epochs:
+            training.run_epoch()
+            probabilities = self._predict(training.averaged, held_out) if held_out else None
+            if monitor and monitor.stop_after(probabilities, training.state):
+                break
+        best = monitor.best() if monitor else None
+        self.epochs_ = best["epoch"] if best else training.epoch
+        self.weights_ = best["weights"] if best else _arrays(training.averaged.state_dict())
+        self.parameter_count_ = sum(weight.numel() for weight in training.network.parameters())
+        return self
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        return self._predict(self._network, self._examples(X))
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _rate(self, epoch: int) -> float:
+        """It may not depend on `epochs`: a short fit must be the start of a long one."""
+        return self.learning_rate
+
+    def _loss(self, logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+        return (nn.functional.cross_entropy(logits, labels, reduction="none") * weights).mean()
+
+    def _probabilities(self, logits: Tensor) -> Tensor:
+        return logits.softmax(-1)
+
+    @property
+    def _device(self) -> torch.device:
+        return resolve_device(self.device)
+
+    @cached_property
+    def _network(self) -> nn.Module:
+        with seeded(0, self._device):
+            network = self._new_network()
+        network.load_state_dict(_tensors(self.weights_))
+        return network.to(self._device)
+
+    @torch.no_grad()
+    def _predict(self, network: nn.Module, examples: Examples) -> np.ndarray:
+        batches = examples.every_row()
+        network.eval()
+        with autocast(self._device, self.precision):
+            logits = torch.cat([network(examples.batch(rows)) for rows in batches])
+        probabilities = self._probabilities(logits.double()).cpu().numpy()
+        return probabilities[np.argsort(np.concatenate(batches))]
+
+
+class Training:
+    """A network, its optimiser and its running average, between two epochs."""
+
+    def __init__(self, model: NeuralClassifier, examples: Examples, labels: np.ndarray) -> None:
+        self.model, self.examples, self.device = model, examples, model._device
+        with seeded(model.random_state, self.device):
+            self.network = model._new_network()
+        self.averaged = copy.deepcopy(self.network) if model.averaging else self.network
+        self.network.to(self.device)
+        self.averaged.to(self.device)
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=model.weight_decay, fused=True
+        )
+        weights = balanced_weights(labels, model.balance, examples.frequency)
+        self.labels, self.weights = upload(labels, self.device), upload(weights, self.device)
+        self.epoch = self.steps = 0
+
+    def run_epoch(self) -> None:
+        # All randomness follows from the seed and the epoch, so a checkpoint needs no more of it.
+        random = np.random.default_rng([self.model.random_state, self.epoch])
+        self.optimizer.param_groups[0]["lr"] = self.model._rate(self.epoch)
+        self.network.train()
+        batches = self.examples.epoch(random)
+        with seeded(int(random.integers(2**32)), self.device):
+            for number, rows in enumerate(batches, 1):
+                loss = self.step(rows)
+                if self.model.averaging and (len(batches) - number) % STEPS_PER_AVERAGE == 0:
+                    self._average(horizon=self.model.averaging * len(batches))
+        self.epoch += 1
+        if not loss.isfinite():
+            raise FloatingPointError(f"training diverged in epoch {self.epoch}: the loss is {loss}")
+
+    def step(self, rows: np.ndarray) -> Tensor:
+        with autocast(self.device, self.model.precision):
+            logits = self.network(self.examples.batch(rows))
+        index = upload(rows, self.device)
+        loss = self.model._loss(logits.float(), self.labels[index], self.weights[index])
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        self.steps += 1
+        return loss.detach()
+
+    @torch.no_grad()
+    def _average(self, horizon: float) -> None:
+        # Early on the window is short, so that the initial weights are soon forgotten.
+        share = min(1.0, STEPS_PER_AVERAGE / min(horizon, self.steps / 2))
+        for mean, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(now, share)
+
+    def state(self) -> State:
+        moments = self.optimizer.state_dict()["state"]
+        return {
+            "epoch": self.epoch,
+            "steps": self.steps,
+            "weights": _arrays(self.averaged.state_dict()),
+            "network": _arrays(self.network.state_dict()),
+            "optimizer": {index: _arrays(moment) for index, moment in moments.items()},
+        }
+
+    def load(self, state: State) -> None:
+        self.epoch, self.steps = state["epoch"], state["steps"]
+        self.averaged.load_state_dict(_tensors(state["weights"]))
+        self.network.load_state_dict(_tensors(state["network"]))
+        moments = {index: _tensors(moment) for index, moment in state["optimizer"].items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch without disturbing the caller's random numbers."""
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield
+
+
+def _arrays(tensors: dict[str, Tensor]) -> dict[str, np.ndarray]:
+    return {name: tensor.to("cpu", copy=True).numpy() for name, tensor in tensors.items()}
+
+
+def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

@@ -9,7 +9,8 @@ from benchmark.data.corpora import Corpus
 from benchmark.data.labels import classes_of, is_related
 from benchmark.data.stories import number_texts
 
-PAIR = ["headline_number", "article_number"]
+HEADLINE, ARTICLE = "headline_number", "article_number"
+PAIR = [HEADLINE, ARTICLE]
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,13 @@ class Audit:
 
 def audit(corpus: Corpus) -> Audit:
     frames = {"train": corpus.train("full"), "dev": corpus.dev("full"), "test": corpus.test("full")}
-    corpus.require_known_classes(classes := classes_of(corpus.train("full")), "full")
+    classes = classes_of(corpus.train("full"))
+    corpus.require_known_classes(classes, "full")
     pairs = pd.concat(
         [frame.assign(split=name) for name, frame in frames.items() if frame is not None],
         ignore_index=True,
     )
-    pairs[PAIR[0]], pairs[PAIR[1]] = number_texts(pairs["headline"]), number_texts(pairs["body"])
+    pairs[HEADLINE], pairs[ARTICLE] = number_texts(pairs["headline"]), number_texts(pairs["body"])
     splits = list(pairs.groupby("split", sort=False))
     return Audit(
         sizes=pd.DataFrame([_sizes(name, rows, classes) for name, rows in splits]),
@@ -51,7 +53,7 @@ def _sizes(split: str, rows: pd.DataFrame, classes: list[str]) -> dict[str, obje
         "split": split,
         "pairs": len(rows),
         **{label: (rows["stance"] == label).sum() for label in classes},
-        "headlines": rows["headline_number"].nunique(),
+        "headlines": rows[HEADLINE].nunique(),
         "articles": rows["body_id"].nunique(),
         "stories": rows["story"][is_related(rows)].nunique(),
     }
@@ -60,16 +62,16 @@ def _sizes(split: str, rows: pd.DataFrame, classes: list[str]) -> dict[str, obje
 def _repeats(split: str, rows: pd.DataFrame) -> dict[str, object]:
     return {
         "split": split,
-        "duplicate rows": rows.duplicated(["headline_number", "body_id", "stance"]).sum(),
+        "duplicate rows": rows.duplicated([HEADLINE, "body_id", "stance"]).sum(),
         "conflicting pairs": len(_conflicts(rows)),
-        "articles with several IDs": rows.groupby(PAIR[1])["body_id"].nunique().gt(1).sum(),
+        "articles with several IDs": rows.groupby(ARTICLE)["body_id"].nunique().gt(1).sum(),
     }
 
 
 def _conflicts(rows: pd.DataFrame) -> list[tuple[str, str, str]]:
     disputed = rows[rows.groupby(PAIR)["stance"].transform("nunique") > 1]
     return [
-        (same["headline"].iloc[0], same["body_id"].iloc[0], ", ".join(classes_of(same)))
+        (same["headline"].iloc[0], min(same["body_id"]), ", ".join(classes_of(same)))
         for _, same in disputed.groupby(PAIR)
     ]
 
@@ -80,7 +82,7 @@ def _overlap(name: str, rows: pd.DataFrame, other: str, others: pd.DataFrame) ->
 
     return {
         "splits": f"{name} and {other}",
-        "shared headlines": shared(["headline_number"]),
-        "shared articles": shared(["article_number"]),
+        "shared headlines": shared([HEADLINE]),
+        "shared articles": shared([ARTICLE]),
         "shared pairs": shared(PAIR),
     }

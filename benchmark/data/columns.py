@@ -17,8 +17,8 @@ ID_SAVED_AS_FLOAT = re.compile(r"(\d+)[.,]00?")
 
 def find_column(header: Sequence[str], column: str) -> list[int]:
     """The positions at which the column's most preferred header appears."""
-    names = [_bare(name) for name in header]
-    for wanted in map(_bare, HEADERS[column]):
+    names = [header_key(name) for name in header]
+    for wanted in map(header_key, HEADERS[column]):
         if wanted in names:
             return [position for position, name in enumerate(names) if name == wanted]
     return []
@@ -43,8 +43,9 @@ def clean_id(cell: str) -> str:
     return whole[1] if whole else cell
 
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
+def header_key(name: str) -> str:
+    """Equal for `Body ID`, `body_id`, `body-id` and `BodyID:`; a minus sign still counts."""
+    return re.sub(r"(?<=[^\W_])-|[^\w-]|_", "", name).lower()
 
 
 CLEANERS: dict[str, Callable[[str], str]] = {

@@ -141,7 +141,7 @@ class SingleFileCorpus(Corpus):
 
     @cached_property
     def _split(self) -> Split:
-        whole = self._whole
+        whole = self._whole  # Outside the `try`: its errors already name the file.
         try:
             return story_folds(whole, SINGLE_FILE_FOLDS)[0]
         except InputError as error:

@@ -27,8 +27,7 @@ def read_labelled_pairs(path: Path, bodies: Path | None) -> pd.DataFrame:
     table = read_table(path, [*_text_columns(bodies), "stance"])
     texts = Articles(bodies).look_up(table) if bodies else table.column("body")
     if not table.has("body_id"):
-        derived = {text: _derived_id(text) for text in set(texts)}
-        ids = [derived[text] for text in texts]
+        ids = derive_ids(texts)
     else:
         ids = table.column("body_id")
         _texts_by_id(table, ids, texts)
@@ -40,6 +39,13 @@ def read_labelled_pairs(path: Path, bodies: Path | None) -> pd.DataFrame:
         "place": table.places,
     }
     return pd.DataFrame(columns, dtype=object)
+
+
+def derive_ids(texts: list[str]) -> list[str]:
+    """IDs for articles that come without any, from their content."""
+    # The letter keeps spreadsheets from reading a digest such as 12e345 as a number.
+    ids = {text: f"a{digest(text_key(text))[:15]}" for text in set(texts)}
+    return [ids[text] for text in texts]
 
 
 class Articles:
@@ -71,8 +77,3 @@ def _texts_by_id(table: Table, ids: list[str], texts: list[str]) -> dict[str, st
             earlier = table.places[ids.index(body_id)].row
             raise InputError(f"{place}: article {body_id!r} has a different text in row {earlier}")
     return by_id
-
-
-def _derived_id(text: str) -> str:
-    # The letter keeps spreadsheets from reading a digest such as 12e345 as a number.
-    return f"a{digest(text_key(text))[:15]}"

@@ -17,6 +17,8 @@ MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
 HEADER_SEARCH_LINES = 50
 DELIMITERS = ",;\t|"
 ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+TOO_LONG = f"a text is longer than the limit of {MAX_CELL_CHARACTERS:,} characters"
+BAD_QUOTES = 'a quoted text is not closed properly; a " inside it must be written as ""'
 
 
 class Place(NamedTuple):
@@ -62,7 +64,7 @@ def open_records(
 def _lines(file: TextIO, path: Path) -> Iterator[str]:
     for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
         if len(line) > MAX_LINE_CHARACTERS:
-            raise InputError(f"{path}, line {number}: {_TOO_LONG}")
+            raise InputError(f"{path}, line {number}: {TOO_LONG}")
         yield line
 
 
@@ -107,7 +109,7 @@ def _records(lines: Iterator[str], path: Path, header: Header) -> Iterator[Recor
                 yield place, cells if len(cells) == width else _fitted(cells, header, place)
             place = Place(path, place.row + 1, header.last_line + reader.line_num + 1)
     except csv.Error as error:
-        cause = _TOO_LONG if "field limit" in str(error) else _BAD_QUOTES
+        cause = TOO_LONG if "field limit" in str(error) else BAD_QUOTES
         raise InputError(f"{place}: {cause}") from error
 
 
@@ -126,7 +128,3 @@ def _require_utf8(cells: list[str], place: Place) -> None:
         if not cell.isascii() and (escaped := ESCAPED_BYTE.search(cell)):
             byte = ord(escaped[0]) & 0xFF
             raise InputError(f'{place}: byte {byte:#x} is not UTF-8; save the file as "CSV UTF-8"')
-
-
-_TOO_LONG = f"a text is longer than the limit of {MAX_CELL_CHARACTERS:,} characters"
-_BAD_QUOTES = 'a quoted text is not closed properly; a " inside it must be written as ""'

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmark.data.columns import clean_label, text_key
+from benchmark.data.columns import describe_columns, header_key, text_key
 from benchmark.data.labels import UNRELATED, in_task, require_labels
+from benchmark.data.pairs import derive_ids
 from benchmark.data.tables import Table, read_table, write_exact
 from benchmark.errors import InputError
 
@@ -23,15 +24,16 @@ def read_submission(
     path: Path, test_full: pd.DataFrame, task: str, classes: Collection[str]
 ) -> pd.DataFrame:
     """Read `stance` and any `p_<class>` columns, in the order of the test rows the task scores."""
-    table = read_table(path, ["headline", "body_id", "stance"])
+    table = read_table(path, ["headline", "stance"])
     scored = in_task(test_full, task)
     labels = {*classes, UNRELATED} if task == "stance" else set(classes)
     stances = table.column("stance")
     require_labels(stances, table.places, labels, "expected one of")
     answers = pd.DataFrame({"stance": stances}, dtype=object)
 
-    given = _pairs(table.column("headline"), table.column("body_id"))
-    whole = _pairs(test_full["headline"].tolist(), test_full["body_id"].tolist())
+    given_ids, test_ids = _article_ids(table, test_full)
+    given = _pairs(table.column("headline"), given_ids)
+    whole = _pairs(test_full["headline"].tolist(), test_ids)
     related = [pair for pair, is_scored in zip(whole, scored, strict=True) if is_scored]
     if len(given) != len(whole) and set(given).isdisjoint(set(whole) - set(related)):
         rows = _match(table, given, related)
@@ -54,6 +56,14 @@ def write_submission(
             label = str(name).removeprefix(PROBABILITY_PREFIX)
             columns[PROBABILITY_PREFIX + label] = values.to_numpy()
     write_exact(path, pd.DataFrame(columns))
+
+
+def _article_ids(table: Table, test: pd.DataFrame) -> tuple[list[str], list[str]]:
+    if table.has("body_id"):
+        return table.column("body_id"), test["body_id"].tolist()
+    if table.has("body"):  # All that a system can write for a corpus without IDs.
+        return derive_ids(table.column("body")), derive_ids(test["body"].tolist())
+    raise InputError(f"{table.path}: no header row names {describe_columns(['body_id'])}")
 
 
 def _pairs(headlines: Sequence[str], ids: Sequence[str]) -> list[Pair]:
@@ -92,9 +102,13 @@ def _first_of(causes: list[str], total: int) -> str:
 
 
 def _probabilities(table: Table, labels: Collection[str]) -> dict[str, np.ndarray]:
-    header = [clean_label(name) for name in table.header]
+    header = [header_key(name) for name in table.header]
     names = [PROBABILITY_PREFIX + label for label in sorted(labels)]
-    return {name: _probability(table, header.index(name)) for name in names if name in header}
+    return {
+        name: _probability(table, header.index(header_key(name)))
+        for name in names
+        if header_key(name) in header
+    }
 
 
 def _probability(table: Table, position: int) -> np.ndarray:

@@ -9,12 +9,13 @@ from features.athena.vocabulary import Vocabulary
 
 TOPICS = 300
 TERMS = 10_000
+EXTRA_SAMPLES, POWER_ITERATIONS = 100, 2  # the defaults of gensim's LsiModel
 WORD_OR_MARK = r"\w+|[^\w\s]"
 
 
 class Lsi(TextFamily):
     def _learn(self, pairs: Pairs) -> None:
-        from gensim.models import LsiModel
+        from gensim.models.lsimodel import stochastic_svd
 
         self.vocabulary_ = Vocabulary(
             pairs.texts, TERMS, stop_words=(), pattern=WORD_OR_MARK, lowercase=False
@@ -22,14 +23,16 @@ class Lsi(TextFamily):
         self.projection_ = np.zeros((len(self.vocabulary_.columns), TOPICS), np.float32)
         weights = self.vocabulary_.tfidf(pairs.texts)[:, : len(self.projection_)]
         if weights.nnz:
-            model = LsiModel(
+            # LsiModel's own solver, called directly: LsiModel drops the seed for a sparse matrix.
+            directions, _ = stochastic_svd(
                 csc_matrix(weights.T),  # gensim multiplies with *, which arrays do elementwise
-                num_topics=min(TOPICS, *weights.shape),
-                id2word=dict(enumerate(self.vocabulary_.columns)),
+                rank=min(TOPICS, *weights.shape),
+                num_terms=weights.shape[1],
+                extra_dims=EXTRA_SAMPLES,
+                power_iters=POWER_ITERATIONS,
                 dtype=np.float32,
                 random_seed=0,
             )
-            directions = model.projection.u  # (terms, topics), fewer if the corpus's rank is low
             self.projection_[:, : directions.shape[1]] = directions
 
     def _embed(self, texts: list[str]) -> np.ndarray:

@@ -72,7 +72,7 @@ def compare(run: RunResult, reference: dict[str, Any]) -> Comparison:
     _require_same_experiment(run, reference)
     scored = ScoredRun(run)
     entries = {entry.model.name: entry for entry in scored.models}
-    rows, dropped, notes = [], [], sentences.notes(scored)
+    rows, dropped, notes = [], [], list(run.notes)
     for name, expected in reference["models"].items():
         entry = entries[name]
         seeds = len(entry.scores)

@@ -61,3 +61,7 @@ def duration(seconds: float | None) -> str:
 
 def counted(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
+
+
+def setting(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

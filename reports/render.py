@@ -4,6 +4,7 @@ from reports import escaping
 from reports.frames import differences_frame, scores_frame, summary_frame
 from reports.latex import latex_report
 from reports.markdown import markdown_report
+from reports.page import html_report
 from reports.results import RunResult
 from reports.scoring import ScoredRun
 
@@ -17,6 +18,7 @@ def report_files(run: RunResult) -> dict[str, str]:
         "scores.csv": _scores_csv(scored),
         "report.md": markdown_report(scored),
         "report.tex": latex_report(scored),
+        "report.html": html_report(scored),
     }
 
 

@@ -8,6 +8,7 @@ METHOD = (
     "Differences in macro-F1 are paired on the stories, allow for the seeds, and are "
     "Holm-corrected at 5% over all pairs of models."
 )
+VERBS = {True: "is significantly better than", False: "is within the noise of"}
 
 
 def title(scored: ScoredRun) -> str:
@@ -39,6 +40,9 @@ def notes(scored: ScoredRun) -> list[str]:
     if len(set(profiles.values())) > 1:
         budgets = ", ".join(f"{name} {profile}" for name, profile in profiles.items())
         found.append(f"The models ran under different profiles: {budgets}.")
+    if lone := [m.name for m in run.models if m.profile and m.planned_seeds == len(m.seeds) == 1]:
+        whose = "Each model" if len(lone) == len(run.models) else _joined(lone)
+        found.append(f"{whose} ran on one seed, so intervals and tests omit the seeds' spread.")
     return found
 
 
@@ -51,14 +55,18 @@ def findings(scored: ScoredRun) -> list[str]:
         below = [pair for pair in scored.differences if pair.ahead is entry.model]
         clauses = [
             f"{verb} {_listed(names, len(below))}"
-            for verb, significant in [("is better than", True), ("cannot be told from", False)]
+            for significant, verb in VERBS.items()
             if (names := [p.behind.marked_name for p in below if p.significant == significant])
         ]
-        found.append(f"{entry.model.marked_name} {', but '.join(clauses)}.")
+        found.append(f"{entry.model.marked_name} {', and '.join(clauses)}.")
     return found
 
 
 def _listed(names: list[str], below: int) -> str:
     if len(names) == below > 3:
         return f"the {below} models below it"
+    return _joined(names)
+
+
+def _joined(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

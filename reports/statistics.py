@@ -88,6 +88,7 @@ def _story_variance(without_story: np.ndarray) -> tuple[float, float]:
     squares = (without_story - without_story.mean()) ** 2
     if squares.sum() < 1e-18:
         return 0.0, count - 1
+    # Normal, equally large stories would call for a factor of 3; 2 holds 95% on uneven ones.
     freedom = min(2 * squares.sum() ** 2 / (squares**2).sum(), count - 1)
     return float(squares.sum() * (count - 1) / count), float(freedom)
 

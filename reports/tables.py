@@ -27,7 +27,7 @@ def leaderboard(scored: ScoredRun, narrow: bool = False) -> TextTable:
     header += ["Paper"] * beside_paper + ["Seeds"]
     for row, model in zip(rows, models, strict=True):
         row += [number(printed.get(model.name, {}).get("macro_f1"))] * beside_paper
-        row.append(_seeds(model))
+        row.append(seeds(model))
     caption = sentences.scope(scored) + " Paper is the printed macro-F1." * beside_paper
     return TextTable("Leaderboard", header, rows, caption)
 
@@ -109,6 +109,6 @@ def spread(entry: ScoredModel, name: str) -> str:
     return mean_and_sd(entry.mean(name), entry.sd(name))
 
 
-def _seeds(model: ModelResult) -> str:
+def seeds(model: ModelResult) -> str:
     done = len(model.seeds)
     return f"{done}/{model.planned_seeds}" if done < model.planned_seeds else str(done)

@@ -12,6 +12,7 @@ from reports.results import RunResult
 from reports.scoring import ScoredRun
 
 DETAILED_MODELS = 10
+CONFUSION_WIDTH = 44  # what 80 columns leave beside a name, a class and its scores
 
 
 def leaderboard(run: RunResult, differences: bool = False) -> Group:
@@ -54,13 +55,20 @@ def drawn(table: TextTable) -> RenderableType:
 
 def _classes(scored: ScoredRun) -> TextTable:
     """Scores per class and confusion matrices in one table, to save lines."""
+    answers = tables.answer_labels(scored)
+    if sum(max(len(label), 5) + 2 for label in answers) > CONFUSION_WIDTH:
+        answers = []
     rows = []
     for entry in scored.ranked[:DETAILED_MODELS]:
         for position, (name, *counts) in enumerate(tables.confusion(scored, entry).rows):
             scores = [number(entry.mean(f"{kind}_{name}"), ".1f") for kind in ("acc", "f1")]
-            rows.append(["" if position else entry.model.marked_name, name, *scores, *counts])
-    caption = "Accuracy, F1 and the pairs given each label, as means over seeds."
+            model = "" if position else entry.model.marked_name
+            rows.append([model, name, *scores, *counts[: len(answers)]])
+    caption = "Means over seeds. " + (
+        "The last columns count the pairs given each label."
+        if answers
+        else "The confusion matrices are too wide to show here."
+    )
     if len(scored.ranked) > DETAILED_MODELS:
-        caption += f" These are the best {DETAILED_MODELS} models; report.md has all."
-    header = ["Model", "True", "Acc", "F1", *tables.answer_labels(scored)]
-    return TextTable("Per class", header, rows, caption, text_columns=2)
+        caption += f" Only the best {DETAILED_MODELS} models are shown."
+    return TextTable("Per class", ["Model", "True", "Acc", "F1", *answers], rows, caption, 2)

@@ -73,6 +73,7 @@ def compare(run: RunResult, reference: dict[str, Any]) -> Comparison:
     scored = ScoredRun(run)
     entries = {entry.model.name: entry for entry in scored.models}
     rows, dropped, notes = [], [], list(run.notes)
+    guessing = tolerance.guessing_level(len(run.classes))
     for name, expected in reference["models"].items():
         entry = entries[name]
         seeds = len(entry.scores)
@@ -86,6 +87,8 @@ def compare(run: RunResult, reference: dict[str, Any]) -> Comparison:
             dropped.append(name)
         figures = [number(expected["mean"]), number(entry.mean()), number(change, "+z.2f")]
         rows.append([name, verdict, *figures, number(allowed), str(seeds)])
+        if expected["mean"] - allowed < guessing < expected["mean"]:
+            notes.append(f"{name} is so close to guessing ({guessing:.1f}) that guesses may pass.")
         if entry.model.overrides:
             changed = ", ".join(f"{key}={value}" for key, value in entry.model.overrides.items())
             notes.append(f"{name} ran with {changed}.")

@@ -8,6 +8,7 @@ METHOD = (
     "Differences in macro-F1 are paired on the stories, allow for the seeds, and are "
     "Holm-corrected at 5% over all pairs of models."
 )
+MOST_NAMES = 4
 VERBS = {True: "is significantly better than", False: "is within the noise of"}
 
 
@@ -53,19 +54,18 @@ def findings(scored: ScoredRun) -> list[str]:
     found = []
     for entry in scored.comparable[:-1]:
         below = [pair for pair in scored.differences if pair.ahead is entry.model]
-        clauses = [
-            f"{verb} {_listed(names, len(below))}"
+        groups = [
+            (verb, names)
             for significant, verb in VERBS.items()
             if (names := [p.behind.marked_name for p in below if p.significant == significant])
         ]
+        groups.sort(key=lambda group: len(group[1]))
+        clauses = [f"{verb} {_joined(names)}" for verb, names in groups]
+        verb, names = groups[-1]
+        if len(names) > MOST_NAMES:  # the larger group needs no list: it is all the rest
+            clauses[-1] = f"{verb} the {'other ' * (len(groups) > 1)}{len(names)} models below it"
         found.append(f"{entry.model.marked_name} {', and '.join(clauses)}.")
     return found
-
-
-def _listed(names: list[str], below: int) -> str:
-    if len(names) == below > 3:
-        return f"the {below} models below it"
-    return _joined(names)
 
 
 def _joined(names: list[str]) -> str:

@@ -61,6 +61,15 @@ def test_differences_are_put_in_words(run):
     assert sentence not in printed(run)
 
 
+def test_long_lists_of_models_are_counted(make_run, add_model):
+    run = make_run()
+    for number, skill in enumerate([0.9, 0.9, 0.1, 0.1, 0.1, 0.1, 0.1]):
+        add_model(run, f"m{number}", skill)
+    report = report_files(run)["report.md"]
+    assert ", and is significantly better than the other 5 models below it." in report
+    assert " is significantly better than the 5 models below it." in report
+
+
 @pytest.mark.parametrize(
     ("setting", "expected"),
     [

@@ -3,8 +3,9 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,14 +17,27 @@ from features.storage import DamagedFileError, restore, store
 
 Value = TypeVar("Value")
 TEXTS_PER_COMMIT = 512
+_caching = ContextVar("caching", default=True)
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("STANCEBENCH_CACHE") or user_cache_path("stancebench") / "derived")
 
 
+@contextmanager
+def uncached() -> Iterator[None]:
+    """Neither read nor write the cache: for texts that will not come again, or are private."""
+    token = _caching.set(False)
+    try:
+        yield
+    finally:
+        _caching.reset(token)
+
+
 def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, which may depend only on `key` and on the code that `module` imports."""
+    if not _caching.get():
+        return compute()
     path = _entry(module, key).with_suffix(".safetensors")
     # A second process waits for the first instead of repeating its work.
     with FileLock(path.with_suffix(".lock")):
@@ -38,6 +52,8 @@ def cached_each(
     module: str, key: Any, texts: list[str], compute: Callable[[list[str]], list[Any]]
 ) -> list[Any]:
     """Like `cached`, with one JSON value per text: only texts not seen before are computed."""
+    if not _caching.get():
+        return compute(texts)
     path = _entry(module, key).with_suffix(".sqlite")
     with FileLock(path.with_suffix(".lock")):
         try:

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,15 +12,20 @@ from typing import Any
 
 OWN_PACKAGES = ("features", "neural", "baselines", "benchmark")
 PROJECT_ROOT = Path(__file__).resolve().parent.parent
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "xgboost": "xgboost-cpu"}
+OTHER_NAMES = {"sklearn": "scikit-learn", "xgboost": "xgboost-cpu"}
 
 
 def digest(*values: Any) -> str:
     """Digest JSON-like values; arrays and Series count as lists."""
     hasher = hashlib.sha256()
     for value in values:
-        hasher.update(json.dumps(value, sort_keys=True, default=lambda v: v.tolist()).encode())
+        hasher.update(json.dumps(value, sort_keys=True, default=plain).encode())
     return hasher.hexdigest()[:32]
+
+
+def plain(value: Any) -> Any:
+    """What JSON can hold of any other value."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def path_digest(path: Path) -> str:
@@ -38,6 +44,22 @@ def module_digest(module: str) -> str:
 
 def source_digest(source: Path, root: Path | None = None) -> str:
     """Digest a file, its transitive imports (ours or under `root`) and its libraries' versions."""
+    syntax, libraries = _follow_imports(source, root)
+    return digest(sorted(syntax.values()), {name: _version(name) for name in libraries})
+
+
+def local_modules(source: Path, root: Path) -> dict[str, Path]:
+    """The modules under `root`, ours aside, that a file imports directly or not."""
+    files = [file for file in _follow_imports(source, root)[0] if file.is_relative_to(root)]
+    names = [".".join(file.relative_to(root).with_suffix("").parts) for file in files]
+    return {
+        name.removesuffix(".__init__"): file
+        for name, file in zip(names, files, strict=True)
+        if file != source and not any(file.is_relative_to(PROJECT_ROOT / p) for p in OWN_PACKAGES)
+    }
+
+
+def _follow_imports(source: Path, root: Path | None) -> tuple[dict[Path, str], set[str]]:
     syntax: dict[Path, str] = {}
     libraries: set[str] = set()
     waiting = [source]
@@ -48,11 +70,14 @@ def source_digest(source: Path, root: Path | None = None) -> str:
         syntax[path], imported = _parse(path.read_bytes())
         for level, name in imported:
             base = path.parents[level - 1] if level else root
-            local = [*_project_files(name), *(_local_files(name, base) if base else ())]
-            waiting += local
-            if not local:
-                libraries.add(name.partition(".")[0])
-    return digest(sorted(syntax.values()), {name: _version(name) for name in libraries})
+            package = name.partition(".")[0]
+            if not level and package in OWN_PACKAGES:
+                waiting += _local_files(name, PROJECT_ROOT)
+            elif not level and _version(package) and package not in source.parts:
+                libraries.add(package)
+            elif base:
+                waiting += _local_files(name, base)
+    return syntax, libraries
 
 
 @cache
@@ -69,11 +94,6 @@ def _parse(source: bytes) -> tuple[str, list[tuple[int, str]]]:
     return digest(ast.unparse(tree)), imported
 
 
-def _project_files(name: str) -> Iterator[Path]:
-    if name.partition(".")[0] in OWN_PACKAGES:
-        yield from _local_files(name, PROJECT_ROOT)
-
-
 def _local_files(name: str, base: Path) -> Iterator[Path]:
     for part in name.split("."):
         base = base / part
@@ -82,7 +102,7 @@ def _local_files(name: str, base: Path) -> Iterator[Path]:
 
 @cache
 def _version(library: str) -> str | None:
-    try:
-        return version(DISTRIBUTIONS.get(library, library))
-    except PackageNotFoundError:
-        return None
+    for distribution in (library, OTHER_NAMES.get(library, library)):
+        with suppress(PackageNotFoundError):
+            return version(distribution)
+    return None

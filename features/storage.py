@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from features.fingerprint import OWN_PACKAGES
+from features.fingerprint import OWN_PACKAGES, plain
 
 
 class Storable:
@@ -37,8 +37,20 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a full disk names no file by itself
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    write_bytes(path, f"{json.dumps(value, indent=indent, default=plain)}\n".encode())
 
 
 def store(value: Any, path: Path) -> None:
@@ -46,8 +58,7 @@ def store(value: Any, path: Path) -> None:
     tree = json.dumps(_pack(value, arrays))
     # As an array, not as metadata: safetensors caps the size of its header.
     arrays["tree"] = np.frombuffer(tree.encode(), np.uint8)
-    with replacing(path) as scratch:
-        scratch.write_bytes(save(arrays))
+    write_bytes(path, save(arrays))
 
 
 def restore(path: Path) -> Any:

@@ -66,13 +66,8 @@ class PieceVectors(WordVectors):
         return tokenizer
 
 
-def vectors_identity(source: str) -> str:
-    """Changes whenever the vectors that `source` names change."""
-    return source_identity(source)
-
-
 def load_vectors(source: str) -> WordVectors:
-    return cached(__name__, vectors_identity(source), lambda: _derive(source))
+    return cached(__name__, source_identity(source), lambda: _derive(source))
 
 
 def _derive(source: str) -> WordVectors:

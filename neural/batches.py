@@ -8,9 +8,10 @@ from torch import Tensor
 
 from features.streams import PADDING, StreamedPairs
 from neural.devices import upload
+from neural.training import cut
 
-# Larger batches fall out of a CPU's cache; a GPU wants all the work it can get.
-PREDICTION_PAIRS = {"cpu": 96, "cuda": 2048}
+# Larger batches fall out of a CPU's cache, and keep several jobs from sharing a GPU's memory.
+PREDICTION_PAIRS = {"cpu": 96, "cuda": 384}
 # Tokens by which an article's length is blurred, so that its batch changes between epochs.
 LENGTH_JITTER = 8.0
 
@@ -59,18 +60,18 @@ class PairBatches:
     def epoch(self, random: np.random.Generator) -> list[np.ndarray]:
         rows = random.permutation(len(self.pairs.article_of))
         if self.headlines_per_article is None:
-            return _cut(rows, self.batch_size)
+            return cut(rows, self.batch_size)
         jitter = random.normal(0, LENGTH_JITTER, len(self.article_lengths))
         rows = self._by_article(rows, self.article_lengths + jitter)
         articles = self.pairs.article_of[rows]
         places = np.arange(len(rows))
         starts = np.maximum.accumulate(places * (np.diff(articles, prepend=-1) != 0))
-        batches = _cut(rows[places - starts < self.headlines_per_article], self.batch_size)
+        batches = cut(rows[places - starts < self.headlines_per_article], self.batch_size)
         return [batches[number] for number in random.permutation(len(batches))]
 
     def every_row(self) -> list[np.ndarray]:
         rows = self._by_article(np.arange(len(self.pairs.article_of)), self.article_lengths)
-        return _cut(rows, PREDICTION_PAIRS[self.device.type])
+        return cut(rows, PREDICTION_PAIRS[self.device.type])
 
     def batch(self, rows: np.ndarray) -> Batch:
         pairs = self.pairs
@@ -119,10 +120,6 @@ class PairBatches:
             turned = (counts[:, None] - 1 - np.arange(counts.max())) % counts.max()
             inside = np.take_along_axis(inside, turned[:, :, None], axis=1)
         return {"mirror": mirror, "outside": ~inside, "first_sentence": counts - 1}
-
-
-def _cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return np.array_split(rows, -(-len(rows) // size))
 
 
 def _distinct(items: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,8 +17,8 @@ from neural.training import NeuralClassifier
 if TYPE_CHECKING:
     from optuna import Trial
 
-# The model as printed: no class weights, no averaging, rare words zeroed.
-FAITHFUL = {
+# Table 3, which has no class weights and no averaging.
+PAPER = {
     "min_count": 8,
     "embedding_dropout": 0.1,
     "lstm_dropout": 0.3,
@@ -27,8 +27,6 @@ FAITHFUL = {
     "weight_decay": 0.0,
     "balance": 0.0,
     "averaging": 0.0,
-}
-PAPER = FAITHFUL | {
     "epochs": 70,
     "batch_size": 32,
     "headlines_per_article": None,
@@ -65,15 +63,16 @@ class ArticleEncoder(NeuralClassifier):
 
     profiles: ClassVar[dict[str, dict[str, Any]]] = {
         "quick": {"epochs": 3},
-        "faithful": FAITHFUL | {"epochs": 30},
         "paper": PAPER,
     }
 
     @staticmethod
-    def search_space(trial: "Trial") -> None:
-        trial.suggest_float("learning_rate", 5e-4, 4e-3, log=True)
-        trial.suggest_float("balance", 0.5, 1.0)
-        trial.suggest_float("embedding_dropout", 0.1, 0.5)
+    def search_space(trial: "Trial") -> dict[str, Any]:
+        return {
+            "learning_rate": trial.suggest_float("learning_rate", 7e-4, 2e-3, log=True),
+            "balance": trial.suggest_float("balance", 0.5, 1.0),
+            "embedding_dropout": trial.suggest_float("embedding_dropout", 0.1, 0.5),
+        }
 
     @abstractmethod
     def _assemble(self, channels: Channels, decoder: Decoder) -> nn.Module: ...

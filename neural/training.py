@@ -1,7 +1,7 @@
 """The one training loop, as the base class of every neural model."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,13 +10,10 @@ from typing import Any, Protocol, Self
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import BaseEstimator, ClassifierMixin
 from torch import Tensor, nn
 
-from features.storage import Storable
-from neural.balance import balanced_weights
+from neural.classifier import Monitor, StanceClassifier, State, balanced_weights
 from neural.devices import autocast, resolve_device, upload
-from neural.monitor import Monitor, State
 
 # Averaging reads and writes every weight, and neighbouring steps hardly differ.
 STEPS_PER_AVERAGE = 4
@@ -37,7 +34,7 @@ class Examples(Protocol):
         """The network's input for these rows."""
 
 
-class NeuralClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
+class NeuralClassifier(StanceClassifier):
     epochs: int
     learning_rate: float
     weight_decay: float
@@ -65,7 +62,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
         monitor: Monitor | None = None,
     ) -> Self:
         vars(self).pop("_network", None)
-        self.classes_, labels = np.unique(np.asarray(y, dtype=object), return_inverse=True)
+        labels = self._learn_classes(y)
         self._learn_inputs(X)
         held_out = self._examples(dev) if dev is not None and monitor else None
         training = Training(self, self._examples(X), labels)
@@ -84,9 +81,6 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         return self._predict(self._network, self._examples(X))
-
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def _rate(self, epoch: int) -> float:
         """It may not depend on `epochs`: a short fit must be the start of a long one."""
@@ -185,6 +179,11 @@ class Training:
         self.network.load_state_dict(_tensors(state["network"]))
         moments = {index: _tensors(moment) for index, moment in state["optimizer"].items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+
+
+def cut(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    """Even batches of at most `size` rows."""
+    return np.array_split(rows, -(-len(rows) // size))
 
 
 @contextmanager

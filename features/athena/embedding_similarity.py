@@ -11,8 +11,9 @@ from features.athena.cosine import paired_cosines
 from features.athena.family import PairFamily
 from features.athena.pairs import Pairs
 from features.athena.words import StemWeights, content_stems, unit_length
+from features.hub import source_identity
 from features.text import SentenceSplitter, tokenize
-from features.vectors import DEFAULT_VECTORS, load_vectors, vectors_identity
+from features.vectors import DEFAULT_VECTORS, load_vectors
 
 WORD_CLASSES = ("NN", "VB")  # how the Penn Treebank's tags of nouns and verbs begin
 UNDEFINED = -1
@@ -26,7 +27,7 @@ class EmbeddingSimilarity(PairFamily):
 
     def fit_pairs(self, pairs: Pairs) -> Self:
         self.vectors_ = load_vectors(self.vectors)
-        self._identify(pairs.texts_digest, vectors_identity(self.vectors))
+        self._identify(pairs.texts_digest, source_identity(self.vectors))
         self.splitter_ = SentenceSplitter().fit(pairs.bodies)
         self.weights_ = self._cached("fit", lambda: StemWeights(pairs.bodies))
         return self

@@ -1,8 +1,6 @@
 """What the families share: the scikit-learn interface and their use of the cache."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -17,18 +15,6 @@ from features.fingerprint import digest, module_digest
 from features.storage import Storable
 
 Value = TypeVar("Value")
-
-_caching = ContextVar("caching", default=True)
-
-
-@contextmanager
-def uncached() -> Iterator[None]:
-    """Neither read nor write cached features: for streams of pairs that will not come again."""
-    token = _caching.set(False)
-    try:
-        yield
-    finally:
-        _caching.reset(token)
 
 
 class Family(TransformerMixin, BaseEstimator, Storable):
@@ -60,8 +46,6 @@ class Family(TransformerMixin, BaseEstimator, Storable):
             with threadpool_limits(1):
                 return compute()
 
-        if not _caching.get():
-            return compute_on_one_thread()
         return cached(type(self).__module__, (self.identity_, key), compute_on_one_thread)
 
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from features.athena.counts import Counts
 from features.athena.embedding_similarity import EmbeddingSimilarity
-from features.athena.family import Family, uncached
+from features.athena.family import Family
 from features.athena.lda_cosine import LdaCosine
 from features.athena.lsi import Lsi
 from features.athena.nmf import Nmf
@@ -23,20 +23,12 @@ from features.athena.tfidf_cosine import TfidfCosine
 from features.storage import Storable
 from features.vectors import DEFAULT_VECTORS
 
-__all__ = [
-    "CHALLENGE_FAMILIES",
-    "FAMILIES",
-    "AthenaFeatures",
-    "PairFeatures",
-    "UclFeatures",
-    "uncached",
-]
-
 CHALLENGE_FAMILIES = ("overlap", "refuting", "polarity", "counts")
 FAMILIES = (
     *CHALLENGE_FAMILIES,
     *("tfidf", "nmf", "nmf_cosine", "lda_cosine", "lsi", "embedding_similarity"),
 )
+ALL_FAMILIES = (*FAMILIES, "tfidf_cosine")
 
 
 class FamilyUnion(TransformerMixin, BaseEstimator, Storable):
@@ -87,3 +79,11 @@ class AthenaFeatures(FamilyUnion):
 class UclFeatures(FamilyUnion):
     def _families(self) -> list[Family]:
         return [TfidfCosine(), TermFrequencies()]
+
+
+def families_without(unwanted: str, families: Sequence[str] = ALL_FAMILIES) -> list[str]:
+    """`families`, less those that `unwanted` names with commas between them."""
+    names = set(unwanted.replace(",", " ").split())
+    if unknown := names - set(ALL_FAMILIES):
+        raise ValueError(f"{', '.join(sorted(unknown))}: not among {', '.join(ALL_FAMILIES)}")
+    return [name for name in families if name not in names]

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from features.athena.union import CHALLENGE_FAMILIES, AthenaFeatures, uncached
+from features.athena.union import CHALLENGE_FAMILIES, AthenaFeatures
+from features.cache import uncached
 from tests.speed.plain_features import plain_challenge_features
 
 

@@ -10,8 +10,8 @@ from features.athena.union import (
     FAMILIES,
     AthenaFeatures,
     UclFeatures,
-    uncached,
 )
+from features.cache import uncached
 from features.storage import restore, store
 
 

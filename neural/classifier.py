@@ -1,0 +1,47 @@
+"""What every built-in model has in common. It imports no torch, so that trees start quickly."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from features.storage import Storable
+
+State = dict[str, Any]  # arrays and JSON; `epoch` and `weights` are the model as it would predict
+
+
+class Monitor(Protocol):
+    """What an iterative model expects of whoever watches its training."""
+
+    def resume(self) -> State | None:
+        """The state at which an interrupted fit stopped, if any."""
+
+    def stop_after(self, probabilities: np.ndarray | None, state: Callable[[], State]) -> bool:
+        """Receive an epoch's development probabilities; say whether training is over."""
+
+    def best(self) -> State | None:
+        """The epoch and weights to keep, or None for the last."""
+
+
+class StanceClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
+    @abstractmethod
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray: ...
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _learn_classes(self, y: Any) -> np.ndarray:
+        """Return each label's number."""
+        self.classes_, labels = np.unique(np.asarray(y, dtype=object), return_inverse=True)
+        return labels
+
+
+def balanced_weights(
+    labels: np.ndarray, balance: float, frequency: np.ndarray | None = None
+) -> np.ndarray:
+    """A weight per pair, averaging 1: equal at `balance` 0, equal per class at 1."""
+    weights = np.bincount(labels, frequency)[labels] ** -float(balance)
+    return (weights / np.average(weights, weights=frequency)).astype(np.float32)

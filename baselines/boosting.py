@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import xgboost
-from scipy.sparse import csr_array
+from scipy.sparse import csr_matrix
 from scipy.special import softmax
 
 from features.athena.pairs import PairFeatures
@@ -124,11 +124,11 @@ def _booster(stage: Stage) -> xgboost.Booster:
     return xgboost.Booster(model_file=bytearray(stage["trees"]))
 
 
-def _answers(booster: xgboost.Booster, matrix: csr_array, classes: int) -> np.ndarray:
+def _answers(booster: xgboost.Booster, matrix: csr_matrix, classes: int) -> np.ndarray:
     start = np.zeros((matrix.shape[0], classes), np.float32)
     return booster.inplace_predict(matrix, predict_type="margin", base_margin=start)
 
 
-def _matrix(features: PairFeatures, columns: dict[str, np.ndarray]) -> csr_array:
+def _matrix(features: PairFeatures, columns: dict[str, np.ndarray]) -> csr_matrix:
     blocks = {name: getattr(features, name)[:, kept] for name, kept in columns.items()}
-    return replace(features, **blocks).matrix()
+    return csr_matrix(replace(features, **blocks).matrix())  # XGBoost takes no sparse arrays

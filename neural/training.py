@@ -17,6 +17,9 @@ from neural.devices import autocast, resolve_device, upload
 
 # Averaging reads and writes every weight, and neighbouring steps hardly differ.
 STEPS_PER_AVERAGE = 4
+# Mixed precision runs cuDNN's LSTM in float16, where small gradients vanish. Adam's steps do not
+# depend on the loss's scale if its epsilon is scaled too, so nothing needs to be scaled back.
+LOSS_SCALE = 256
 
 
 class Examples(Protocol):
@@ -124,7 +127,10 @@ class Training:
         self.network.to(self.device)
         self.averaged.to(self.device)
         self.optimizer = torch.optim.AdamW(
-            self.network.parameters(), weight_decay=model.weight_decay, fused=True
+            self.network.parameters(),
+            eps=1e-8 * LOSS_SCALE,
+            weight_decay=model.weight_decay,
+            fused=True,
         )
         weights = balanced_weights(labels, model.balance, examples.frequency)
         self.labels, self.weights = upload(labels, self.device), upload(weights, self.device)
@@ -151,7 +157,7 @@ class Training:
         index = upload(rows, self.device)
         loss = self.model._loss(logits.float(), self.labels[index], self.weights[index])
         self.optimizer.zero_grad()
-        loss.backward()
+        (loss * LOSS_SCALE).backward()
         self.optimizer.step()
         self.steps += 1
         return loss.detach()

@@ -46,7 +46,7 @@ class BoostedTrees(StanceClassifier):
         dev: pd.DataFrame | None = None,
         monitor: Monitor | None = None,
     ) -> Self:
-        vars(self).pop("_boosters", None)
+        self.__dict__.pop("_boosters", None)
         labels = self._learn_classes(y)
         self.features_ = self._new_features().fit(X)
         features = self.features_.transform(X)

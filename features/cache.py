@@ -1,6 +1,5 @@
 """The one cache of derived data, keyed by content and by the code that derives it."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from features.fingerprint import digest, module_digest
 from features.storage import DamagedFileError, restore, store
 
 Value = TypeVar("Value")
+ComputeEach = Callable[[list[str]], Iterator[tuple[str, bytes]]]
 TEXTS_PER_COMMIT = 512
 _caching = ContextVar("caching", default=True)
 
@@ -34,9 +34,13 @@ def uncached() -> Iterator[None]:
         _caching.reset(token)
 
 
+def is_caching() -> bool:
+    return _caching.get()
+
+
 def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, which may depend only on `key` and on the code that `module` imports."""
-    if not _caching.get():
+    if not is_caching():
         return compute()
     path = _entry(module, key).with_suffix(".safetensors")
     # A second process waits for the first instead of repeating its work.
@@ -48,38 +52,37 @@ def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
         return value
 
 
-def cached_each(
-    module: str, key: Any, texts: list[str], compute: Callable[[list[str]], list[Any]]
-) -> list[Any]:
-    """Like `cached`, with one JSON value per text: only texts not seen before are computed."""
-    if not _caching.get():
-        return compute(texts)
+def cached_each(module: str, key: Any, texts: list[str], compute: ComputeEach) -> list[bytes]:
+    """Like `cached`, with one value per text: only texts not seen before are computed."""
+    if not is_caching():
+        computed = dict(compute(sorted(set(texts))))
+        return [computed[text] for text in texts]
     path = _entry(module, key).with_suffix(".sqlite")
     with FileLock(path.with_suffix(".lock")):
         try:
             return _look_up(path, texts, compute)
         except sqlite3.OperationalError as error:
             raise OSError(f"cannot write {path}: {error}") from error
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError:  # damaged
             path.unlink()
             return _look_up(path, texts, compute)
 
 
-def _look_up(path: Path, texts: list[str], compute: Callable[[list[str]], list[Any]]) -> list[Any]:
+def _look_up(path: Path, texts: list[str], compute: ComputeEach) -> list[bytes]:
     with closing(sqlite3.connect(path)) as database:
-        database.execute("CREATE TABLE IF NOT EXISTS known (digest TEXT PRIMARY KEY, value TEXT)")
-
-        def find(text: str) -> Any:
-            query = "SELECT value FROM known WHERE digest = ?"
-            return database.execute(query, (digest(text),)).fetchone()
-
-        new = sorted({text for text in texts if find(text) is None}, key=lambda t: (len(t), t))
-        for start in range(0, len(new), TEXTS_PER_COMMIT):
-            chunk = new[start : start + TEXTS_PER_COMMIT]
-            rows = zip(map(digest, chunk), map(json.dumps, compute(chunk)), strict=True)
-            with database:
-                database.executemany("INSERT INTO known VALUES (?, ?)", rows)
-        return [json.loads(find(text)[0]) for text in texts]
+        database.execute("CREATE TABLE IF NOT EXISTS known (digest TEXT PRIMARY KEY, value BLOB)")
+        found = {}
+        for text in set(texts):
+            query = database.execute("SELECT value FROM known WHERE digest = ?", (digest(text),))
+            if row := query.fetchone():
+                found[text] = row[0]
+        if new := sorted(set(texts) - found.keys()):
+            for count, (text, value) in enumerate(compute(new), 1):
+                found[text] = value
+                database.execute("INSERT INTO known VALUES (?, ?)", (digest(text), value))
+                if count % TEXTS_PER_COMMIT == 0 or count == len(new):
+                    database.commit()
+        return [found[text] for text in texts]
 
 
 def _entry(module: str, key: Any) -> Path:

@@ -1,6 +1,7 @@
 """Hugging Face checkpoints, pinned so that everybody gets the same weights."""
 
 from pathlib import Path
+from typing import Any
 
 from features.fingerprint import path_digest
 
@@ -34,3 +35,8 @@ def checkpoint_folder(name: str) -> Path:
 def source_identity(source: str) -> str:
     """A cache key for a file, a folder or a name: it changes when a file or folder does."""
     return path_digest(Path(source)) if Path(source).exists() else source
+
+
+def word_pieces(tokenizer: Any, word: str) -> list[int]:
+    # The space marks the start of a word for byte-level tokenizers.
+    return tokenizer.encode(f" {word}", add_special_tokens=False).ids

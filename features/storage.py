@@ -22,6 +22,9 @@ class Storable:
     Attributes that start with an underscore are not stored: rebuild them with `cached_property`.
     """
 
+    def before_storing(self) -> None:
+        """Fetch whatever was left to be read on demand."""
+
 
 class DamagedFileError(ValueError):
     """A stored file is truncated or not ours."""
@@ -90,6 +93,7 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         parts = [value.data, value.indices, value.indptr]
         return {"csr": _pack(parts, arrays), "shape": [int(size) for size in value.shape]}
     if isinstance(value, Storable):
+        value.before_storing()
         public = {name: item for name, item in vars(value).items() if not name.startswith("_")}
         kind = type(value)
         return {"class": f"{kind.__module__}:{kind.__name__}", "fields": _pack(public, arrays)}

@@ -9,11 +9,12 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from features.cache import cached
-from features.hub import checkpoint_folder, source_identity
+from features.hub import checkpoint_folder, source_identity, word_pieces
 from features.storage import Storable
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 300
+SPREAD = 0.7  # the standard deviation of derived vectors
 # Vector files list frequent words first; the rest would make each saved model gigabytes large.
 MOST_WORDS = 500_000
 
@@ -54,8 +55,7 @@ class PieceVectors(WordVectors):
     def lookup(self, words: list[str]) -> np.ndarray:
         vectors = np.zeros((len(words), self.dimensions), np.float32)
         for vector, word in zip(vectors, words, strict=True):
-            # The space marks the start of a word for byte-level tokenizers.
-            if pieces := self._tokenizer.encode(f" {word}", add_special_tokens=False).ids:
+            if pieces := word_pieces(self._tokenizer, word):
                 vector[:] = self.table[pieces].mean(axis=0, dtype=np.float32)
         return vectors
 
@@ -88,11 +88,10 @@ def _from_file(path: Path) -> ListedVectors:
     from gensim.utils import open as open_compressed
 
     with open_compressed(str(path), "rb") as file:
-        first, second = file.readline().split(), file.readline()
+        first, second = file.readline().split(), file.readline().split()
     has_header = len(first) == 2 and all(field.isdigit() for field in first)
-    # Both of word2vec's formats start with the same header, and gensim's own names say neither.
-    is_text = not has_header or b"".join(second.split()[1:]).strip(b"0123456789.eE+-") == b""
-    is_text = is_text and len(second.split()) != 1
+    # word2vec's two formats share their header, and the names of gensim's files tell neither.
+    is_text = not has_header or (len(second) == int(first[1]) + 1 and second[-1].isascii())
     read = KeyedVectors.load_word2vec_format(
         str(path), binary=not is_text, no_header=not has_header, limit=MOST_WORDS
     )
@@ -112,6 +111,6 @@ def _from_checkpoint(folder: Path) -> PieceVectors:
     # An eigenvector's sign is arbitrary, and differs between linear algebra libraries.
     components *= np.sign(components.sum(axis=0))
     table = table @ components
-    table /= table.std()
+    table *= SPREAD / table.std()
     tokenizer_json = (folder / "tokenizer.json").read_text(encoding="utf-8")
     return PieceVectors(tokenizer_json, table.astype(np.float16))

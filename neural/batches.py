@@ -20,7 +20,7 @@ LENGTH_JITTER = 8.0
 class Batch:
     """P pairs of H headlines and A articles, with W distinct words; longest first throughout."""
 
-    vectors: Tensor  # [W, 300]
+    vectors: Tensor  # [W, dimensions]
     spellings: Tensor  # [W, characters]
     spelling_lengths: Tensor  # [W], on the CPU
     headline_words: Tensor  # [H, C]
@@ -97,7 +97,7 @@ class PairBatches:
             **self._sentence_layout(sentence_lengths, article_words.shape[1]),
         }
         return Batch(
-            vectors=self.vectors.index_select(0, upload(words, self.device)),
+            vectors=self.vectors.index_select(0, upload(words, self.device)).float(),
             spelling_lengths=torch.from_numpy(self.spelling_lengths[words]),
             headline_lengths=torch.from_numpy(headline_lengths),
             sentence_lengths=sentence_lengths[article_of],

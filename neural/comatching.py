@@ -1,5 +1,7 @@
 """The co-matching attention encoder (Conforti, Pilehvar and Collier 2018, Eq. 3-5)."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
@@ -44,6 +46,10 @@ class CoMatchingNetwork(nn.Module):
         return self.decoder(matched.relu_().view(tokens.shape), batch)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class CoMatching(ArticleEncoder):
+    context: str = "cross-encoder/nli-deberta-v3-xsmall"
+    epochs: int = 15
+
     def _assemble(self, channels: Channels, decoder: Decoder) -> nn.Module:
         return CoMatchingNetwork(channels, decoder, self.cell, self.lstm_dropout)

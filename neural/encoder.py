@@ -2,16 +2,19 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 from torch import nn
 
-from features.entities import DEFAULT_RECOGNISER
-from features.streams import RARE_CHARACTER, Streamer
+from features.entities import DEFAULT_RECOGNISER, Recogniser
+from features.openings import Openings
+from features.streams import RARE_CHARACTER, Streamer, alphabet_of
+from features.token_vectors import ContextTable, WordTable
 from features.vectors import DEFAULT_VECTORS
 from neural.batches import PairBatches
-from neural.layers import Channels, Decoder
+from neural.layers import Channels, Decoder, initialised_as_in_keras
 from neural.training import NeuralClassifier
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 # Table 3, which has no class weights and no averaging.
 PAPER = {
+    "context": "",
     "min_count": 8,
     "embedding_dropout": 0.1,
     "lstm_dropout": 0.3,
@@ -37,7 +41,9 @@ PAPER = {
 @dataclass(repr=False, eq=False, kw_only=True)
 class ArticleEncoder(NeuralClassifier):
     vectors: str = DEFAULT_VECTORS
-    min_count: int = 8  # rarer training words get zero vectors; 0 gives every word its vector
+    context: str = ""  # a transformer whose states replace the default word vectors
+    context_layers: int = 10
+    min_count: int = 4  # rarer training words get zero vectors; 0 gives every word its vector
     headline_length: int = 15
     sentence_length: int = 35
     sentences: int = 7
@@ -50,28 +56,28 @@ class ArticleEncoder(NeuralClassifier):
     embedding_dropout: float = 0.1
     lstm_dropout: float = 0.3
     dense_dropout: float = 0.2
-    epochs: int = 10
+    epochs: int = 12
     batch_size: int = 64
-    headlines_per_article: int | None = 4  # drawn anew each epoch; None: all, in random batches
-    learning_rate: float = 1e-3
+    headlines_per_article: int | None = 2  # drawn anew each epoch; None: all, in random batches
+    learning_rate: float = 1.5e-3
     weight_decay: float = 0.0
-    balance: float = 0.8
-    averaging: float = 2.0
+    balance: float = 0.75
+    averaging: float = 4.0
     precision: str = "auto"
     device: str = "auto"
     random_state: int = 0
 
     profiles: ClassVar[dict[str, dict[str, Any]]] = {
-        "quick": {"epochs": 3},
+        "quick": {"context": "", "epochs": 4},
         "paper": PAPER,
     }
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:
         return {
-            "learning_rate": trial.suggest_float("learning_rate", 7e-4, 2e-3, log=True),
+            "learning_rate": trial.suggest_float("learning_rate", 1e-3, 2.5e-3, log=True),
             "balance": trial.suggest_float("balance", 0.5, 1.0),
-            "embedding_dropout": trial.suggest_float("embedding_dropout", 0.1, 0.5),
+            "embedding_dropout": trial.suggest_float("embedding_dropout", 0.1, 0.4),
         }
 
     @abstractmethod
@@ -80,20 +86,30 @@ class ArticleEncoder(NeuralClassifier):
     def _learn_inputs(self, X: pd.DataFrame) -> None:
         if self.direction not in ("backward", "forward"):
             raise ValueError(f"direction must be backward or forward, not {self.direction!r}")
+        sizes = (self.headline_length, self.sentence_length, self.sentences)
+        if min(sizes) < 1:
+            raise ValueError("headline_length, sentence_length and sentences must be at least 1")
+        headlines, bodies = sorted(set(X["headline"])), sorted(set(X["body"]))
+        openings = Openings(*sizes).fit(bodies)
+        counts = openings.count_words(headlines, bodies)
+        vectors: WordTable | ContextTable
+        if self.context and self.vectors == DEFAULT_VECTORS:
+            sentences = list(chain.from_iterable(openings.cut(headlines, bodies)))
+            vectors = ContextTable(self.context, self.context_layers, sentences, self._device.type)
+        else:
+            vectors = WordTable(self.vectors, counts, self.min_count)
         self.streamer_ = Streamer(
-            vectors=self.vectors,
-            min_count=self.min_count,
-            headline_length=self.headline_length,
-            sentence_length=self.sentence_length,
-            sentences=self.sentences,
-            backward=self.direction == "backward",
-            recogniser=self.recogniser if self.entities or self.anonymise else None,
-            anonymous=self.anonymise,
-        ).fit(X)
+            openings,
+            vectors,
+            alphabet_of(counts) if self.characters else None,
+            Recogniser(self.recogniser) if self.entities or self.anonymise else None,
+            self.anonymise,
+            self.direction == "backward",
+        )
 
     def _examples(self, X: pd.DataFrame) -> PairBatches:
         return PairBatches(
-            self.streamer_.transform(X),
+            self.streamer_.transform(X, self._device.type),
             self._device,
             backward=self.streamer_.backward,
             batch_size=self.batch_size,
@@ -101,12 +117,12 @@ class ArticleEncoder(NeuralClassifier):
         )
 
     def _new_network(self) -> nn.Module:
-        alphabet = RARE_CHARACTER + 1 + len(self.streamer_.alphabet_)
+        alphabet = self.streamer_.alphabet
         channels = Channels(
-            self.streamer_.vectors_.dimensions,
-            alphabet if self.characters else None,
+            self.streamer_.vectors.dimensions,
+            None if alphabet is None else RARE_CHARACTER + 1 + len(alphabet),
             self.entities,
             self.embedding_dropout,
         )
         decoder = Decoder(2 * self.cell, self.cell, len(self.classes_), self.dense_dropout)
-        return self._assemble(channels, decoder)
+        return initialised_as_in_keras(self._assemble(channels, decoder))

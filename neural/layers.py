@@ -17,6 +17,20 @@ def take(rows: Tensor, index: Tensor) -> Tensor:
     return nn.functional.embedding(index, rows.flatten(1)).view(*index.shape, *rows.shape[1:])
 
 
+def initialised_as_in_keras(network: nn.Module) -> nn.Module:
+    """The paper's framework starts with orthogonal recurrences and open forget gates."""
+    for name, weight in network.named_parameters():
+        if "weight_hh" in name:
+            nn.init.orthogonal_(weight)
+        elif weight.ndim == 2:
+            nn.init.xavier_uniform_(weight)
+        else:
+            nn.init.zeros_(weight)
+            if "bias_ih" in name:
+                nn.init.ones_(weight.detach().chunk(4)[1])
+    return network
+
+
 class SequenceDropout(nn.Dropout):
     """One mask per sequence, as in Keras: a mask per value costs a CPU as much as the LSTM."""
 

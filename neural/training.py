@@ -64,7 +64,7 @@ class NeuralClassifier(StanceClassifier):
         dev: pd.DataFrame | None = None,
         monitor: Monitor | None = None,
     ) -> Self:
-        vars(self).pop("_network", None)
+        self.__dict__.pop("_network", None)
         labels = self._learn_classes(y)
         self._learn_inputs(X)
         held_out = self._examples(dev) if dev is not None and monitor else None

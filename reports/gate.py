@@ -68,7 +68,7 @@ def reference_from(run: RunResult) -> dict[str, Any]:
 
 def compare(run: RunResult, reference: dict[str, Any]) -> Comparison:
     """Check every model of the reference. Raises NotComparableError rather than skip one."""
-    _require_readable(reference)
+    require_readable(reference)
     _require_same_experiment(run, reference)
     scored = ScoredRun(run)
     entries = {entry.model.name: entry for entry in scored.models}
@@ -125,7 +125,7 @@ def _require_complete(model: ModelResult) -> None:
         raise NotComparableError(f"the run is not finished. {model.caveat}")
 
 
-def _require_readable(reference: Any) -> None:
+def require_readable(reference: Any) -> None:
     version = reference.get("format") if isinstance(reference, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise NotComparableError(

@@ -1,7 +1,7 @@
 """What a run hands to the reports: its predictions, and the facts that go beside them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -86,6 +86,19 @@ class RunResult:
     models: list[ModelResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        data: dict[str, Any],
+        table: pd.DataFrame,
+        models: list[ModelResult],
+        commands: list[str],
+    ) -> Self:
+        """`data` holds the other fields by name, and may hold more."""
+        known = {name: data[name] for name in data.keys() & cls.__dataclass_fields__.keys()}
+        known.update(table=table, models=models, commands=commands)
+        return cls(**known)
 
     @property
     def is_fnc1_test(self) -> bool:

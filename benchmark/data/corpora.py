@@ -9,19 +9,13 @@ import pandas as pd
 
 from benchmark.data import published
 from benchmark.data.labels import classes_of, in_task, refuse_slips, require_labels
+from benchmark.data.names import BUILT_IN
 from benchmark.data.pairs import read_labelled_pairs
 from benchmark.data.splits import Split, story_folds
 from benchmark.data.stories import in_canonical_order, number_stories
 from benchmark.errors import InputError
 from features.fingerprint import path_digest
 
-__all__ = ["BUILT_IN", "Corpus", "classes_of", "open_corpus"]
-
-BUILT_IN = {
-    "fnc1": "The Fake News Challenge corpus (Pomerleau and Rao 2017)",
-    "arc": "Debate claims and posts (Habernal et al. 2018), in FNC-1's format",
-    "sample": "A small invented corpus for trying things out",
-}
 COLUMNS = ["headline", "body", "body_id", "stance", "story"]
 SAMPLE_FOLDER = Path(__file__).parent / "sample"
 SAMPLE_NOTE = "The sample is invented, model-written and model-labelled: its scores mean nothing."

@@ -1,0 +1,182 @@
+"""The commands as Python functions. Keyword options are the fields of `Options`."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from benchmark.data.audit import Audit, audit
+from benchmark.data.corpora import open_corpus
+from benchmark.data.labels import classes_of
+from benchmark.data.lengths import corpus_tables
+from benchmark.data.submissions import read_submission
+from benchmark.errors import InputError
+from benchmark.ownership import exclusively, read_json
+from benchmark.registry import MODELS
+from benchmark.runs.experiments import PAPER, read_experiment
+from benchmark.runs.folder import RunFolder
+from benchmark.runs.options import Options
+from benchmark.runs.runner import Runner
+from benchmark.runs.variants import Request
+from benchmark.serving.coverage import coverage_by_claim
+from benchmark.serving.saved import Model, load
+from benchmark.serving.training import train_model
+from features.storage import write_bytes, write_json
+from reports import gate
+from reports.render import differences_frame, scores_frame, summary_frame
+from reports.reproduction import reproduction_files
+from reports.results import ModelResult, RunResult, SeedResult
+
+__all__ = [
+    "Comparison",
+    "InputError",
+    "Model",
+    "Options",
+    "Results",
+    "check",
+    "coverage_by_claim",
+    "describe",
+    "load",
+    "report",
+    "reproduce",
+    "run",
+    "score",
+    "train",
+]
+
+Comparison = gate.Comparison
+
+
+@dataclass(frozen=True)
+class Results:
+    result: RunResult
+    folder: Path | None = None
+    failed: Sequence[str] = ()  # the models that failed in this call
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """One row per model and seed, as in scores.csv."""
+        return scores_frame(self.result)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """One row per model, with its interval."""
+        return summary_frame(self.result)
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """One row per two models, with a paired, Holm-corrected test."""
+        return differences_frame(self.result)
+
+
+def run(*models: str | Path, **options: Any) -> Results:
+    """Run the named models, or all built-in ones; a `.csv` among them joins the report as a row."""
+    runner = plan_run(models, Options(**options))
+    return _carry_out(runner, "run", models or ["--all"])
+
+
+def reproduce(*experiments: str | Path, **options: Any) -> Results:
+    """Run the named experiments, or the paper's."""
+    runner = plan_reproduction(experiments, Options(**options))
+    results = _carry_out(runner, "reproduce", experiments)
+    if not experiments or set(PAPER) & set(experiments):
+        evaluation = runner.evaluation
+        test = [evaluation.test_corpus.test("full")] if evaluation.split == "test" else []
+        tables = corpus_tables(evaluation.corpus.train("full"), test)
+        for name, content in reproduction_files(results.result, tables).items():
+            data = content.encode() if isinstance(content, str) else content
+            write_bytes(runner.folder.path / name, data)
+    return results
+
+
+def report(folder: str | Path) -> Results:
+    """Rebuild a run's reports from its stored predictions."""
+    run_folder = RunFolder(Path(folder))
+    run_folder.manifest()
+    with exclusively(run_folder.path):
+        result = run_folder.result()
+        run_folder.write_report(result)
+    return Results(result, run_folder.path)
+
+
+def check(
+    folder: str | Path, against: str | Path | None = None, *, update: bool = False
+) -> Comparison:
+    """Compare a run with reference scores, or with `update` make it the reference."""
+    result = RunFolder(Path(folder)).result()
+    summary = Path(folder) / "check.md"
+    try:
+        path = Path(against) if against else gate.default_reference(result)
+        if update:
+            if path.exists():
+                gate.require_readable(read_json(path))
+            write_json(path, gate.reference_from(result))
+        elif not path.is_file():
+            raise InputError(f"there is no reference {path}: write one with --update")
+        comparison = gate.compare(result, read_json(path))
+    except (gate.NotComparableError, InputError) as error:
+        summary.unlink(missing_ok=True)  # an earlier verdict must not stand for this one
+        raise InputError(str(error)) from error
+    write_bytes(summary, comparison.markdown.encode())
+    return comparison
+
+
+def score(
+    *files: str | Path, dataset: str = "fnc1", task: str = "stance", data_dir: Path | None = None
+) -> Results:
+    """Score prediction files on a corpus's test set, and compare them with each other."""
+    corpus = open_corpus(dataset, data_dir)
+    classes = classes_of(corpus.train(Options(task=task).task))
+    corpus.require_known_classes(classes, task)
+    paths = list(dict.fromkeys(map(Path, files)))
+    stems = [path.stem for path in paths]
+    models = []
+    for path in paths:
+        answers = read_submission(path, corpus.test("full"), task, classes)
+        name = path.stem if stems.count(path.stem) == 1 else str(path)
+        models.append(ModelResult(name, [SeedResult(0, answers["stance"].to_numpy(object))]))
+    table = corpus.test(task).assign(weight=1.0)
+    name = corpus.name
+    return Results(RunResult(name, name, task, "test", "", classes, table, models, corpus.notes))
+
+
+def train(model: str, out: str | Path, **options: Any) -> tuple[Model, Results]:
+    """Search, fit and score one model, and save it in the folder `out`."""
+    chosen = Options(**options)
+    if chosen.folds:
+        raise InputError("a saved model is one fit: --folds does not apply")
+    trained, result = train_model(model, chosen, Path(out), _command("train", [model], chosen))
+    return trained, Results(result, Path(out))
+
+
+def describe(dataset: str = "fnc1", data_dir: Path | None = None) -> Audit:
+    """A corpus's sizes, duplicates, conflicting labels and overlap between splits."""
+    return audit(open_corpus(dataset, data_dir))
+
+
+def plan_run(models: Sequence[str | Path], options: Options) -> Runner:
+    names = list(map(str, models)) or list(MODELS)
+    files = [name for name in names if name.lower().endswith((".csv", ".tsv"))]
+    requests = [Request(name) for name in names if name not in files]
+    return Runner(requests, options, [Path(name) for name in files])
+
+
+def plan_reproduction(experiments: Sequence[str | Path], options: Options) -> Runner:
+    names = list(map(str, experiments)) or list(PAPER)
+    requests = [request for name in names for request in read_experiment(name)]
+    label = "reproduce" if set(names) <= set(PAPER) else "-".join(Path(n).stem for n in names)
+    return Runner(requests, options, label=label)
+
+
+def _carry_out(runner: Runner, verb: str, arguments: Sequence[str | Path]) -> Results:
+    result = runner.run(_command(verb, arguments, runner.options))
+    return Results(result, runner.folder.path, runner.failed)
+
+
+def _command(verb: str, arguments: Sequence[str | Path], options: Options) -> str:
+    words = ["python", "-m", "benchmark", verb, *map(str, arguments), *options.as_arguments()]
+    return shlex.join(words)

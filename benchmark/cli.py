@@ -1,0 +1,226 @@
+"""The command line. Heavy imports wait inside the commands, so that --help answers at once."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from benchmark.console import say
+from benchmark.errors import InputError
+
+app = typer.Typer(
+    help="Compare models of headline/article stance on FNC-1 or your own corpus.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Dataset = Annotated[str, Option(help="fnc1, arc, sample, a folder or a labelled CSV.")]
+TestOn = Annotated[str | None, Option(help="Score on this corpus's test set instead.")]
+Task = Annotated[str, Option(help="stance (related pairs only) or full.")]
+Profile = Annotated[str, Option(help="quick, standard or paper.")]
+Seeds = Annotated[int | None, Option(help="Fits per model.")]
+Trials = Annotated[int | None, Option(help="Search trials per model; 0 skips the search.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="[MODEL.]NAME=VALUE", help="Fix a parameter.")
+]
+DevOnly = Annotated[
+    bool, Option("--dev-only", help="Score held-out training stories, not the test set.")
+]
+Folds = Annotated[int | None, Option(help="Like --dev-only, over this many story folds.")]
+Jobs = Annotated[int | None, Option(help="Jobs at once. Default: one per core, up to 8.")]
+Threads = Annotated[int, Option(help="Threads per job.")]
+Scheduler = Annotated[str | None, Option(help="Run the jobs on this Dask scheduler.")]
+Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+DataDir = Annotated[
+    Path | None, Option(help="Where fnc-1/ and arc/ are. Default: $STANCEBENCH_DATA.")
+]
+Out = Annotated[Path | None, Option(help="The run folder. Default: runs/DATASET-TASK-PROFILE.")]
+DryRun = Annotated[bool, Option("--dry-run", help="List the jobs and stop.")]
+
+
+def run(
+    context: typer.Context,
+    names: Annotated[
+        list[str] | None,
+        Argument(help="run: models, FILE.py:CLASS, submission CSVs. reproduce: experiments."),
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Every built-in model.")] = False,
+    dataset: Dataset = "fnc1",
+    test_on: TestOn = None,
+    task: Task = "stance",
+    profile: Profile = "standard",
+    seeds: Seeds = None,
+    trials: Trials = None,
+    settings: Settings = None,
+    dev_only: DevOnly = False,
+    folds: Folds = None,
+    jobs: Jobs = None,
+    threads: Threads = 1,
+    scheduler: Scheduler = None,
+    device: Device = "auto",
+    data_dir: DataDir = None,
+    out: Out = None,
+    dry_run: DryRun = False,
+) -> None:
+    options = _options(locals())
+    from benchmark import api, printing
+    from benchmark.registry import MODELS
+
+    names, reproducing = names or [], context.info_name == "reproduce"
+    if not reproducing and not (names or everything):
+        raise InputError("name the models to run, or use --all; `list` shows them")
+    if everything and names and not reproducing:
+        names = [*MODELS, *names]
+    if dry_run:
+        plan = api.plan_reproduction if reproducing else api.plan_run
+        printing.jobs(plan(names, api.Options(**options)))
+        return
+    results = (api.reproduce if reproducing else api.run)(*names, **options)
+    printing.results(results)
+    if results.failed:
+        say(f"Failed: {', '.join(dict.fromkeys(results.failed))}")
+        raise typer.Exit(1)
+
+
+app.command("run", help="Search, train, score and report. Repeating it continues it.")(run)
+app.command("reproduce", help="Run experiments: table4, figure5 (by default both) or FILE.toml.")(
+    run
+)
+
+
+@app.command()
+def report(folders: list[Path]) -> None:
+    """Rebuild reports from stored predictions."""
+    from benchmark import api, printing
+
+    for folder in folders:
+        printing.results(api.report(folder))
+
+
+@app.command()
+def check(
+    folder: Path,
+    against: Annotated[Path | None, Option(help="A reference other than the shipped one.")] = None,
+    update: Annotated[bool, Option("--update", help="Make this run the reference.")] = False,
+) -> None:
+    """Exit 1 if a score has dropped, 2 if nothing comparable is there."""
+    from benchmark import api
+
+    comparison = api.check(folder, against, update=update)
+    print(comparison.markdown)
+    if not comparison.passed:
+        raise typer.Exit(1)
+
+
+@app.command()
+def score(
+    files: list[Path],
+    dataset: Dataset = "fnc1",
+    task: Task = "stance",
+    data_dir: DataDir = None,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON list.")] = False,
+) -> None:
+    """Score prediction files, and compare them."""
+    from benchmark import api, printing
+
+    results = api.score(*files, dataset=dataset, task=task, data_dir=data_dir)
+    if as_json:
+        printing.scores_as_json(results)
+    else:
+        printing.results(results, differences=True)
+
+
+@app.command()
+def train(
+    model: str,
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    dataset: Dataset = "fnc1",
+    task: Task = "stance",
+    profile: Profile = "standard",
+    trials: Trials = None,
+    settings: Settings = None,
+    dev_only: DevOnly = False,
+    threads: Threads = 1,
+    device: Device = "auto",
+    data_dir: DataDir = None,
+) -> None:
+    """Train one model and save it with a model card."""
+    options = _options(locals())
+    from benchmark import api, printing
+
+    printing.results(api.train(model, **options)[1])
+
+
+@app.command()
+def predict(
+    folder: Path,
+    pairs: Path,
+    bodies: Annotated[Path | None, Option(help="Articles by ID, if PAIRS has only IDs.")] = None,
+    out: Annotated[Path | None, Option(help="The CSV to write. Default: stdout.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Add the deciding sentence.")] = False,
+    by_claim: Annotated[
+        bool, Option("--by-claim", help="Sum up the articles per headline.")
+    ] = False,
+    model: Annotated[str | None, Option(help="FILE.py:CLASS, if the model is your own.")] = None,
+    trust: Annotated[list[str] | None, Option(help="A type that your model may load.")] = None,
+) -> None:
+    """Label a CSV of headline/article pairs with a saved model."""
+    from benchmark.serving.labelling import label_file
+    from benchmark.serving.saved import load
+
+    label_file(load(folder, model, trust or ()), pairs, bodies, out, explain, by_claim)
+
+
+@app.command()
+def data(dataset: Annotated[str, Argument()] = "fnc1", data_dir: DataDir = None) -> None:
+    """Fetch, verify and describe a corpus."""
+    from benchmark import printing
+
+    printing.corpus(dataset, data_dir)
+
+
+@app.command("list")
+def list_choices() -> None:
+    """Show the models, datasets and profiles."""
+    from benchmark.data.names import BUILT_IN
+    from benchmark.profiles import PROFILES
+    from benchmark.registry import installed_models
+
+    groups = {
+        "Models": {name: entry.summary for name, entry in installed_models().items()},
+        "Datasets": BUILT_IN,
+        "Profiles": {name: profile.summary for name, profile in PROFILES.items()},
+    }
+    for title, summaries in groups.items():
+        print(title, *(f"  {name:<20}{text}" for name, text in summaries.items()), sep="\n")
+
+
+def _options(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that are fields of `Options`."""
+    from benchmark.runs.options import Options
+
+    settings = {}
+    for setting in arguments["settings"] or []:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set {setting}: write NAME=VALUE or MODEL.NAME=VALUE")
+        settings[name] = value
+    fields = Options.__dataclass_fields__
+    return {name: value for name, value in arguments.items() if name in fields} | {
+        "settings": settings
+    }
+
+
+def main() -> None:
+    try:
+        app(prog_name="stancebench")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        say(f"Error: {error}. Finished work is kept: run the same command again to continue.")
+        sys.exit(1)

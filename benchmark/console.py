@@ -1,0 +1,10 @@
+"""Results go to stdout, progress to stderr."""
+
+from rich.console import Console
+
+results = Console(highlight=False, markup=False, emoji=False)
+messages = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
+def say(message: str) -> None:
+    messages.print(message)

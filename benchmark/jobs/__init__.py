@@ -1,0 +1,1 @@
+"""What a worker does: search a model's parameters, or fit it with one seed."""

@@ -1,0 +1,100 @@
+"""Where a model's class comes from, and what its constructor takes."""
+
+import inspect
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module, invalidate_caches
+from importlib.util import cache_from_source, find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from benchmark.errors import InputError
+from features.cache import cached
+from features.fingerprint import OWN_PACKAGES, local_modules, module_digest, source_digest
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    target: str  # `module:Class` or `/path/file.py:Class`
+
+    @property
+    def location(self) -> str:
+        return self.target.rpartition(":")[0]
+
+    @property
+    def is_file(self) -> bool:
+        return self.location.endswith(".py")
+
+    @property
+    def is_built_in(self) -> bool:
+        return not self.is_file and self.location.partition(".")[0] in OWN_PACKAGES
+
+    def code_digest(self) -> str:
+        if self.is_built_in:
+            return module_digest(self.location)
+        try:
+            if self.is_file:
+                return source_digest(Path(self.location), Path(self.location).parent)
+            spec = find_spec(self.location)
+            if spec is None or spec.origin is None:
+                raise ImportError(f"no module named {self.location}")
+            path = Path(spec.origin)
+            depth = self.location.count(".") + (path.stem == "__init__")
+            return source_digest(path, path.parents[depth])
+        except (OSError, SyntaxError, ImportError) as error:
+            raise InputError(f"cannot read the model {self.target}: {error}") from error
+
+    def load(self) -> type[Any]:
+        name = self.target.rpartition(":")[2]
+        try:
+            if self.is_file:
+                module = _import_file(Path(self.location), self.code_digest())
+            else:
+                module = import_module(self.location)
+            kind = getattr(module, name)
+        except Exception as error:
+            raise InputError(f"cannot load {self.target}: {error!r}") from error
+        if not (hasattr(kind, "fit") and hasattr(kind, "predict_proba")):
+            raise InputError(f"{self.target} needs the methods fit and predict_proba")
+        return kind
+
+    def traits(self) -> dict[str, Any]:
+        """Ours are cached, so that continuing a finished run need not import torch."""
+        if self.is_built_in:
+            key = [self.target, self.code_digest()]
+            return cached(__name__, key, lambda: traits_of(self.load()))
+        return traits_of(self.load())
+
+
+def traits_of(kind: type[Any]) -> dict[str, Any]:
+    named = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    parameters = [p for p in inspect.signature(kind).parameters.values() if p.kind in named]
+    if required := [p.name for p in parameters if p.default is p.empty]:
+        raise InputError(f"{kind.__name__}: give a default to {', '.join(required)}")
+    return {
+        "defaults": {parameter.name: parameter.default for parameter in parameters},
+        "profiles": getattr(kind, "profiles", {}),
+        "searchable": hasattr(kind, "search_space"),
+        "iterative": "monitor" in inspect.signature(kind.fit).parameters,
+    }
+
+
+@cache
+def _import_file(path: Path, code_digest: str) -> ModuleType:
+    """Import a user's file afresh whenever it, or a module that it imports beside it, changes."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    # Python would reuse a loaded module, or bytecode from the same second as an edit.
+    for name, file in local_modules(path, path.parent).items():
+        sys.modules.pop(name, None)
+        with suppress(OSError):
+            Path(cache_from_source(str(file))).unlink()
+    invalidate_caches()
+    module = ModuleType(f"stancebench_user_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module

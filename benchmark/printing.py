@@ -1,0 +1,64 @@
+"""What the commands show on stdout."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from benchmark import console
+from benchmark.api import Results
+from benchmark.data.audit import audit
+from benchmark.data.corpora import open_corpus
+from benchmark.data.lengths import corpus_tables
+from benchmark.runs.progress import Progress, duration
+from benchmark.runs.runner import Runner
+from reports.layout import TextTable
+from reports.metrics import score
+from reports.reproduction import corpus_text_tables
+from reports.terminal import drawn, leaderboard
+
+CONFLICTS_SHOWN = 20
+
+
+def results(found: Results, differences: bool = False) -> None:
+    console.results.print(leaderboard(found.result, differences))
+    if found.folder:
+        console.say(f"Written to {found.folder}")
+
+
+def scores_as_json(found: Results) -> None:
+    run = found.result
+    rows = {row["model"]: row for row in json.loads(found.scores.to_json(orient="records"))}
+    for model in run.models:
+        rows[model.name] |= score(run.table["stance"], model.seeds[0].predicted, run.classes)
+    print(json.dumps([rows[model.name] for model in run.models], indent=1))
+
+
+def jobs(runner: Runner) -> None:
+    steps = runner.pending()
+    for step in steps:
+        print(f"{step.label}: about {duration(step.seconds)}")
+    progress = Progress({step.label: step.seconds for step in steps}, runner.jobs(len(steps)))
+    console.say(f"{len(steps)} jobs in {runner.folder.path}: about {progress.remaining()} on CPUs")
+
+
+def corpus(dataset: str, data_dir: Path | None) -> None:
+    opened = open_corpus(dataset, data_dir)
+    found = audit(opened)
+    others = [frame for frame in (opened.dev("full"), opened.test("full")) if frame is not None]
+    tables = [
+        _table(f"{opened.name} in {opened.folder}", found.sizes),
+        _table("Repeats", found.repeats),
+        _table("Overlap between splits", found.overlap),
+        _table(
+            f"Conflicting labels, up to {CONFLICTS_SHOWN}", found.conflicts[:CONFLICTS_SHOWN], 4
+        ),
+        *corpus_text_tables(corpus_tables(opened.train("full"), others), opened.name == "fnc1"),
+    ]
+    console.results.print(
+        *(drawn(table) for table in tables if table.rows), *opened.notes, sep="\n"
+    )
+
+
+def _table(title: str, frame: pd.DataFrame, text_columns: int = 1) -> TextTable:
+    return TextTable(title, list(frame), frame.astype(str).to_numpy().tolist(), "", text_columns)

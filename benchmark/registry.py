@@ -1,0 +1,39 @@
+"""The models by name. Nothing here imports one."""
+
+from importlib.metadata import entry_points
+from typing import NamedTuple
+
+ENTRY_POINT_GROUP = "stancebench.models"
+
+
+class Entry(NamedTuple):
+    target: str
+    seconds: float  # roughly, for one fit on FNC-1's related pairs on one core
+    summary: str
+
+
+MODELS = {
+    "majority": Entry("baselines.majority:Majority", 0.1, "Always the commonest label"),
+    "fnc-baseline": Entry(
+        "baselines.fnc_baseline:FncBaseline", 3, "The challenge's 44 features and boosted trees"
+    ),
+    "ucl-mlp": Entry("baselines.ucl_mlp:UclMlp", 8, "Term frequencies and one hidden layer"),
+    "xgboost": Entry(
+        "baselines.athena_trees:AthenaTrees", 25, "Boosted trees on Athena's features"
+    ),
+    "athena": Entry("baselines.athena:Athena", 35, "Athena's features and seven-layer MLP"),
+    "comatching": Entry("neural.comatching:CoMatching", 280, "The paper's co-matching encoder"),
+    "double-conditional": Entry(
+        "neural.double_conditional:DoubleConditional", 480, "The paper's double-conditional encoder"
+    ),
+}
+SECONDS_OF_A_USERS_MODEL = 20
+
+
+def installed_models() -> dict[str, Entry]:
+    """The built-in models, then those that other packages offer."""
+    offered = {
+        point.name: Entry(point.value, SECONDS_OF_A_USERS_MODEL, f"From {point.module}")
+        for point in entry_points(group=ENTRY_POINT_GROUP)
+    }
+    return MODELS | {name: entry for name, entry in offered.items() if name not in MODELS}

@@ -1,0 +1,181 @@
+"""The run folder: its files, and reading them back as a result. One process writes to it."""
+
+import shutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmark.data.submissions import write_submission
+from benchmark.errors import InputError
+from benchmark.ownership import read_json, read_manifest, require_ours
+from features.fingerprint import path_digest
+from features.storage import write_bytes, write_json
+from reports.render import report_files
+from reports.results import OUT_OF_DATE, ModelResult, RunResult, SeedResult, Trial
+
+KIND, FORMAT = "stancebench run", 1
+SETTING = ("dataset", "test_dataset", "task", "split")
+TEXT_COLUMNS = ("headline", "body", "body_id", "stance")
+
+
+@dataclass
+class Record:
+    """`models/NAME.json`: all that is known of one variant, its predictions aside."""
+
+    name: str
+    recipe: str  # the digest of all that its predictions depend on, bar the seed
+    inputs_digest: str
+    planned_seeds: int = 1
+    target: str | None = None
+    code: str | None = None
+    profile: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)
+    provenance: dict[str, str] = field(default_factory=dict)
+    problem: str | None = None
+    searches: list[dict[str, Any]] = field(default_factory=list)
+    seeds: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_path = path / "run.json"
+        self._answers: dict[str, pd.DataFrame] = {}  # by checksum: the report is rebuilt often
+
+    def manifest(self) -> dict[str, Any]:
+        return read_manifest(self.manifest_path, KIND, FORMAT)
+
+    def require_compatible(self, data: dict[str, Any]) -> dict[str, Any] | None:
+        earlier = require_ours(self.manifest_path, KIND, FORMAT)
+        for key in SETTING:
+            if earlier and earlier[key] != data[key]:
+                raise InputError(
+                    f"{self.path} holds a run whose {key} is {earlier[key]}, not {data[key]}: "
+                    "choose another --out"
+                )
+        return earlier
+
+    def begin(self, data: dict[str, Any], table: pd.DataFrame, command: str) -> None:
+        earlier = self.require_compatible(data) or {"commands": [], "notes": []}
+        commands = [other for other in earlier["commands"] if other != command] + [command]
+        if earlier.get("data_digest") == data["data_digest"]:
+            data = data | {"notes": list(dict.fromkeys(earlier["notes"] + data["notes"]))}
+        write_json(
+            self.manifest_path, {"kind": KIND, "format": FORMAT, **data, "commands": commands}
+        )
+        columns = {name: pd.factorize(table[name]) for name in TEXT_COLUMNS}
+        numbers = {name: table[name] for name in ("story", "weight")}
+        content = {"data_digest": data["data_digest"], "texts": columns, "numbers": numbers}
+        write_json(self.path / "table.json", content, indent=None)
+        for leftover in self.path.rglob(".*.partial"):
+            if "work" not in leftover.relative_to(self.path).parts:  # a worker may own those
+                leftover.unlink()
+
+    def records(self) -> dict[str, Record]:
+        """Seeds whose predictions are missing or altered count as not run."""
+        records = [Record(**read_json(path)) for path in sorted(self.path.glob("models/*.json"))]
+        for record in records:
+            record.seeds = {
+                seed: facts
+                for seed, facts in record.seeds.items()
+                if (path := self._predictions(record.name, seed)).is_file()
+                and path_digest(path) == facts["checksum"]
+            }
+        return {record.name: record for record in records}
+
+    def save(self, record: Record) -> None:
+        write_json(self.path / "models" / f"{record.name}.json", asdict(record))
+
+    def replace(self, record: Record) -> None:
+        """Start a variant again: its earlier predictions came from another recipe."""
+        self.save(record)
+        for kind in ("predictions", "submissions"):
+            for path in (self.path / kind / record.name).glob("seed-*.csv"):
+                path.unlink()
+
+    def add_seed(
+        self, record: Record, seed: int, table: pd.DataFrame, answers: pd.DataFrame, facts: Any
+    ) -> None:
+        """`answers` has a `stance` column, and probabilities in any others."""
+        path = self._predictions(record.name, seed)
+        write_submission(path, table, answers["stance"], answers.drop(columns="stance"))
+        manifest = self.manifest()
+        if (manifest["task"], manifest["split"]) == ("full", "test"):
+            official = self.path / "submissions" / record.name / path.name
+            write_submission(official, table, answers["stance"], None)
+        record.seeds[str(seed)] = facts | {"checksum": path_digest(path)}
+        self.save(record)
+
+    def work_folder(self, name: str) -> Path:
+        return self.path.resolve() / "work" / name
+
+    def clear_work(self, name: str) -> None:
+        shutil.rmtree(self.work_folder(name), ignore_errors=True)
+
+    def table(self) -> pd.DataFrame:
+        stored = read_json(self.path / "table.json")
+        if stored["data_digest"] != self.manifest()["data_digest"]:
+            raise InputError(f"{self.path} was interrupted while its data changed: run it again")
+        texts = {
+            name: pd.Series(np.array(distinct, object)[index], dtype=object)
+            for name, (index, distinct) in stored["texts"].items()
+        }
+        return pd.DataFrame(texts | stored["numbers"])
+
+    def result(
+        self, records: dict[str, Record] | None = None, table: pd.DataFrame | None = None
+    ) -> RunResult:
+        manifest = self.manifest()
+        models = [self._model(record, manifest) for record in (records or self.records()).values()]
+        table = self.table() if table is None else table
+        return RunResult.of(manifest, table, models, manifest["commands"])
+
+    def write_report(self, result: RunResult) -> None:
+        for name, content in report_files(result).items():
+            write_bytes(self.path / name, content.encode())
+
+    def _predictions(self, name: str, seed: int | str) -> Path:
+        return self.path / "predictions" / name / f"seed-{seed}.csv"
+
+    def _model(self, record: Record, manifest: dict[str, Any]) -> ModelResult:
+        model = ModelResult(record.name, [], record.planned_seeds, record.problem, record.profile)
+        model.overrides = record.overrides
+        if record.inputs_digest != manifest["inputs_digest"]:
+            model.problem = f"{OUT_OF_DATE}: the data changed after it ran"
+            return model
+        model.provenance = record.provenance | manifest["checksums"]
+        if record.searches:
+            model.trials = [Trial(**trial) for trial in record.searches[0]["trials"]]
+            model.importance = record.searches[0]["importance"]
+            model.search_seconds = sum(search["seconds"] for search in record.searches)
+        for seed, facts in sorted(record.seeds.items(), key=lambda item: int(item[0])):
+            if not model.seeds:
+                model.parameters = facts.get("parameters", {})
+                model.parameter_count = facts.get("parameter_count")
+                model.sentence_effects = {
+                    int(row): effects for row, effects in facts.get("sentence_effects", {}).items()
+                }
+            if facts.get("curve"):
+                model.curves[int(seed)] = facts["curve"]
+            costs = (facts.get(key) for key in ("fit_seconds", "predict_seconds", "epochs"))
+            answers = self._read(record.name, seed, facts["checksum"], manifest["classes"])
+            model.seeds.append(SeedResult(int(seed), *answers, *costs))
+        return model
+
+    def _read(
+        self, name: str, seed: str, checksum: str, classes: list[str]
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        columns = [f"p_{label}" for label in classes]
+        if checksum not in self._answers:
+            self._answers[checksum] = pd.read_csv(
+                self._predictions(name, seed),
+                usecols=lambda column: column in ("Stance", *columns),
+                dtype={"Stance": "category"},
+                keep_default_na=False,
+            )
+        frame = self._answers[checksum]
+        probabilities = frame[columns].to_numpy() if set(columns) <= set(frame) else None
+        return frame["Stance"].to_numpy(object), probabilities

@@ -1,0 +1,146 @@
+"""A model under a name, with the parameters and the budget that it is to run with."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import NoneType
+from typing import Any
+
+from benchmark.errors import InputError
+from benchmark.jobs.source import ModelSource
+from benchmark.profiles import PROFILES
+from benchmark.registry import SECONDS_OF_A_USERS_MODEL, Entry, installed_models
+from benchmark.runs.options import Options
+from features.fingerprint import digest, module_digest
+from features.hub import source_identity
+
+SAFE_NAME = re.compile(r"\w[\w.+=-]*")
+SET_BY_THE_RUNNER = {"random_state": "--seeds", "device": "--device"}
+EXPLAINED_PAIRS = 24
+# Without a search, early stopping has taken about this many times a default fit.
+COST_OF_EARLY_STOPPING = 1.5
+
+
+@dataclass(frozen=True)
+class Request:
+    """A model as a command or an experiment names it; None leaves the choice to the profile."""
+
+    model: str
+    name: str | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seeds: int | None = None
+    trials: int | None = None
+    stop_early: bool = False
+    explained: int = EXPLAINED_PAIRS
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    source: ModelSource
+    settings: dict[str, Any]  # all that differs from the defaults and is not searched
+    overrides: dict[str, Any]  # the part of it that came from --set
+    seeds: int
+    trials: int
+    stop_early: bool
+    explained: int
+    seconds: float  # the registry's estimate for one fit
+
+    @property
+    def needs_development(self) -> bool:
+        return self.trials > 0 or self.stop_early
+
+    def identity(self) -> str:
+        """The code and parameters behind its results, and the content of files that they name."""
+        named = [source_identity(v) for v in self.settings.values() if v and isinstance(v, str)]
+        code = [self.source.code_digest(), module_digest("benchmark.jobs.work")]
+        return digest(self.source.target.rpartition(":")[2], code, self.settings, named)
+
+
+def resolve(requests: Sequence[Request], options: Options) -> list[Variant]:
+    """The variants, cheapest first."""
+    variants: dict[str, Variant] = {}
+    used: set[str] = set()
+    for request in requests:
+        variant = _variant(request, options, used)
+        if variants.setdefault(variant.name.casefold(), variant) != variant:
+            raise InputError(f"two different models are both called {variant.name}")
+    for key in options.settings.keys() - used:
+        known = {name for v in variants.values() for name in v.source.traits()["defaults"]}
+        choices = ", ".join(sorted(known - SET_BY_THE_RUNNER.keys())) or "none"
+        raise InputError(f"--set {key}: no model in this run takes it. Their parameters: {choices}")
+    return sorted(variants.values(), key=lambda variant: (variant.seconds, variant.name))
+
+
+def find_model(model: str) -> tuple[str, Entry]:
+    """The name and entry of a registered model or of `file.py:Class`."""
+    if entry := installed_models().get(model):
+        return model, entry
+    file, _, name = model.rpartition(":")
+    if not file.endswith(".py"):
+        known = ", ".join(installed_models())
+        raise InputError(f"unknown model {model!r}: use one of {known}, or FILE.py:CLASS")
+    return name, Entry(f"{Path(file).expanduser().resolve()}:{name}", SECONDS_OF_A_USERS_MODEL, "")
+
+
+def _variant(request: Request, options: Options, used: set[str]) -> Variant:
+    model, entry = find_model(request.model)
+    name = request.name or model
+    if not SAFE_NAME.fullmatch(name):
+        raise InputError(f"{name!r} cannot name a folder: use letters, digits and _ . + = -")
+    source, profile = ModelSource(entry.target), PROFILES[options.profile]
+    traits = source.traits()
+    defaults = traits["defaults"]
+    overrides = {}
+    for scope in ("", model, name):  # the more particular wins
+        for key, value in options.settings.items():
+            owner, _, parameter = key.rpartition(".")
+            if owner == scope and parameter in defaults:
+                overrides[parameter] = _typed(key, value, defaults[parameter])
+                used.add(key)
+    if unknown := request.settings.keys() - defaults.keys():
+        raise InputError(f"{name}: {model} has no parameter {', '.join(sorted(unknown))}")
+    own = {key: _typed(key, value, defaults[key]) for key, value in request.settings.items()}
+    settings = own | traits["profiles"].get(options.profile, {}) | overrides
+    trials = _first(options.trials, request.trials, profile.trials_for(entry.seconds))
+    # An experiment's seeds and early stopping are for the standard profile; the others are literal.
+    standard = options.profile == "standard"
+    seeds = _first(options.seeds, request.seeds if standard else None, profile.seeds)
+    stop_early = request.stop_early and traits["iterative"] and options.profile != "paper"
+    share = (
+        settings["epochs"] / defaults["epochs"]
+        if source.is_built_in and "epochs" in settings
+        else 1
+    )
+    return Variant(
+        name,
+        source,
+        settings,
+        overrides,
+        seeds,
+        trials if traits["searchable"] else min(trials, int(traits["iterative"])),
+        stop_early,
+        request.explained,
+        entry.seconds * (min(share, COST_OF_EARLY_STOPPING) if stop_early else share),
+    )
+
+
+def _first(*choices: int | None) -> int:
+    return next(choice for choice in choices if choice is not None)
+
+
+def _typed(key: str, value: Any, default: Any) -> Any:
+    """Read a command line's text as the default's type suggests, and refuse another type."""
+    if option := SET_BY_THE_RUNNER.get(key.rpartition(".")[2]):
+        raise InputError(f"{key} is set by the runner: use {option}")
+    if isinstance(value, str) and not isinstance(default, str):
+        words = {"none": "null", "true": "true", "false": "false"}
+        with suppress(ValueError):
+            value = json.loads(words.get(value.lower(), value))
+    allowed = {bool: (bool,), int: (int, NoneType), float: (int, float), str: (str,)}
+    if type(value) not in allowed.get(type(default), (type(value),)):
+        raise InputError(f"{key} takes a value such as {default!r}, not {value!r}")
+    return value

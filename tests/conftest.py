@@ -1,0 +1,68 @@
+"""Every test runs offline, on invented text, with a cache of its own."""
+
+import os
+
+import numpy as np
+import pytest
+
+from benchmark.data.corpora import open_corpus
+from features.text import tokenize
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STANCEBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return open_corpus("sample")
+
+
+@pytest.fixture(scope="session")
+def sample_words(sample):
+    train = sample.train("full")
+    texts = {*train["headline"], *train["body"]}
+    return sorted({word.lower() for text in texts for word in tokenize(text)})
+
+
+@pytest.fixture(scope="session")
+def vector_file(tmp_path_factory, sample_words):
+    path = tmp_path_factory.mktemp("vectors") / "glove.txt"
+    table = np.random.default_rng(0).normal(size=(len(sample_words), 12)).round(3)
+    lines = (
+        " ".join([word, *map(str, row)]) for word, row in zip(sample_words, table, strict=True)
+    )
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return str(path)
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(tmp_path_factory, sample_words):
+    """A randomly initialised BERT with a tagging head: a recogniser, and a source of vectors."""
+    import torch
+    from tokenizers import BertWordPieceTokenizer
+    from transformers import BertConfig, BertForTokenClassification
+
+    from features.entities import TAGS
+
+    folder = tmp_path_factory.mktemp("checkpoint")
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "##s", *sample_words]
+    BertWordPieceTokenizer({p: n for n, p in enumerate(pieces)}).save(
+        str(folder / "tokenizer.json")
+    )
+    config = BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=16,
+        id2label=dict(enumerate(TAGS)),
+    )
+    torch.manual_seed(0)
+    BertForTokenClassification(config).save_pretrained(folder)
+    return str(folder)

@@ -23,6 +23,7 @@ ORIGINAL = {
     "weight_decay": 0.0,
     "dropout": 0.0,
     "balance": 0.0,
+    "lift": 0.0,
     "averaging": 0.0,
     "precision": "float32",
 }
@@ -40,24 +41,26 @@ class Athena(PerceptronClassifier):
     networks: int = 1  # the submission was a vote of five
     dropout: float = 0.0
     joint_scale: float = 0.2
-    epochs: int = 6
+    epochs: int = 4
     batch_size: int = 188
     learning_rate: float = 1e-3
     weight_decay: float = 0.0
     balance: float = 0.7
+    lift: float = 0.5
     averaging: float = 2.0
     precision: str = "auto"
     device: str = "auto"
     random_state: int = 0
 
-    profiles: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"epochs": 3}, "paper": ORIGINAL}
+    profiles: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"epochs": 2}, "paper": ORIGINAL}
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:
         return {
-            "learning_rate": trial.suggest_float("learning_rate", 2e-4, 2e-3, log=True),
-            "joint_scale": trial.suggest_float("joint_scale", 0.03, 1.0, log=True),
-            "balance": trial.suggest_float("balance", 0.4, 1.0),
+            "learning_rate": trial.suggest_float("learning_rate", 4e-4, 2e-3, log=True),
+            "joint_scale": trial.suggest_float("joint_scale", 0.1, 1.0, log=True),
+            "dropout": trial.suggest_float("dropout", 0.0, 0.2),
+            "lift": trial.suggest_float("lift", 0.0, 1.0),
         }
 
     def _new_features(self) -> AthenaFeatures:
@@ -74,9 +77,10 @@ class Athena(PerceptronClassifier):
         return torch.stack([loss(own, labels, weights) for own in logits.unbind(1)]).sum()
 
     def _probabilities(self, logits: Tensor) -> Tensor:
-        mean = logits.softmax(-1).mean(1)
+        each = super()._probabilities(logits)
+        mean = each.mean(1)
         if self.networks == 1:
             return mean
-        votes = nn.functional.one_hot(logits.argmax(-1), len(self.classes_)).sum(1)
+        votes = nn.functional.one_hot(each.argmax(-1), len(self.classes_)).sum(1)
         # The mean counts as less than one vote, so it only breaks ties.
         return (votes + mean) / (self.networks + 1)

@@ -17,14 +17,14 @@ MODELS = {
     "fnc-baseline": Entry(
         "baselines.fnc_baseline:FncBaseline", 3, "The challenge's 44 features and boosted trees"
     ),
-    "ucl-mlp": Entry("baselines.ucl_mlp:UclMlp", 8, "Term frequencies and one hidden layer"),
+    "ucl-mlp": Entry("baselines.ucl_mlp:UclMlp", 2, "Term frequencies and one hidden layer"),
     "xgboost": Entry(
         "baselines.athena_trees:AthenaTrees", 25, "Boosted trees on Athena's features"
     ),
-    "athena": Entry("baselines.athena:Athena", 35, "Athena's features and seven-layer MLP"),
-    "comatching": Entry("neural.comatching:CoMatching", 280, "The paper's co-matching encoder"),
+    "athena": Entry("baselines.athena:Athena", 22, "Athena's features and seven-layer MLP"),
+    "comatching": Entry("neural.comatching:CoMatching", 380, "The paper's co-matching encoder"),
     "double-conditional": Entry(
-        "neural.double_conditional:DoubleConditional", 480, "The paper's double-conditional encoder"
+        "neural.double_conditional:DoubleConditional", 500, "The paper's double-conditional encoder"
     ),
 }
 SECONDS_OF_A_USERS_MODEL = 20

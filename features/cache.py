@@ -47,6 +47,8 @@ def cached(module: str, key: Any, compute: Callable[[], Value]) -> Value:
     with FileLock(path.with_suffix(".lock")):
         with suppress(FileNotFoundError, DamagedFileError):
             return restore(path)
+        for leftover in path.parent.glob(f".{path.name}.*.partial"):  # of a killed process
+            leftover.unlink()
         value = compute()
         store(value, path)
         return value

@@ -1,6 +1,7 @@
 """Every test runs offline, on invented text, with a cache of its own."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from benchmark.data.corpora import open_corpus
 from features.text import tokenize
 
 os.environ["HF_HUB_OFFLINE"] = "1"
+# Tests change folder, and the commands that they start must still find the checkout.
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -8,8 +8,8 @@ from functools import cache
 from importlib import import_module, invalidate_caches
 from importlib.util import cache_from_source, find_spec
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import ModuleType, NoneType
+from typing import Any, get_args
 
 from benchmark.errors import InputError
 from features.cache import cached
@@ -76,6 +76,7 @@ def traits_of(kind: type[Any]) -> dict[str, Any]:
         raise InputError(f"{kind.__name__}: give a default to {', '.join(required)}")
     return {
         "defaults": {parameter.name: parameter.default for parameter in parameters},
+        "optional": [p.name for p in parameters if NoneType in get_args(p.annotation)],
         "profiles": getattr(kind, "profiles", {}),
         "searchable": hasattr(kind, "search_space"),
         "iterative": "monitor" in inspect.signature(kind.fit).parameters,

@@ -92,6 +92,7 @@ class RunFolder:
     def replace(self, record: Record) -> None:
         """Start a variant again: its earlier predictions came from another recipe."""
         self.save(record)
+        self.clear_work(record.name)
         for kind in ("predictions", "submissions"):
             for path in (self.path / kind / record.name).glob("seed-*.csv"):
                 path.unlink()

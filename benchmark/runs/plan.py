@@ -36,7 +36,7 @@ class Step:
 
     @property
     def work_name(self) -> str:
-        return f"{self.variant.name}-{self.record.recipe}-{self.seed}"
+        return f"{self.variant.name}/{self.record.recipe}-{self.seed}"
 
 
 class Plan:

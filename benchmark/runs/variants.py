@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import NoneType
 from typing import Any
 
 from benchmark.errors import InputError
@@ -99,11 +98,13 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
         for key, value in options.settings.items():
             owner, _, parameter = key.rpartition(".")
             if owner == scope and parameter in defaults:
-                overrides[parameter] = _typed(key, value, defaults[parameter])
+                overrides[parameter] = _typed(key, value, defaults[parameter], source)
                 used.add(key)
     if unknown := request.settings.keys() - defaults.keys():
         raise InputError(f"{name}: {model} has no parameter {', '.join(sorted(unknown))}")
-    own = {key: _typed(key, value, defaults[key]) for key, value in request.settings.items()}
+    own = {
+        key: _typed(key, value, defaults[key], source) for key, value in request.settings.items()
+    }
     settings = own | traits["profiles"].get(options.profile, {}) | overrides
     trials = _first(options.trials, request.trials, profile.trials_for(entry.seconds))
     # An experiment's seeds and early stopping are for the standard profile; the others are literal.
@@ -132,15 +133,17 @@ def _first(*choices: int | None) -> int:
     return next(choice for choice in choices if choice is not None)
 
 
-def _typed(key: str, value: Any, default: Any) -> Any:
-    """Read a command line's text as the default's type suggests, and refuse another type."""
-    if option := SET_BY_THE_RUNNER.get(key.rpartition(".")[2]):
+def _typed(key: str, value: Any, default: Any, source: ModelSource) -> Any:
+    """Read a command line's text as JSON unless the default is text; check it, for our models."""
+    name = key.rpartition(".")[2]
+    if option := SET_BY_THE_RUNNER.get(name):
         raise InputError(f"{key} is set by the runner: use {option}")
     if isinstance(value, str) and not isinstance(default, str):
         words = {"none": "null", "true": "true", "false": "false"}
         with suppress(ValueError):
             value = json.loads(words.get(value.lower(), value))
-    allowed = {bool: (bool,), int: (int, NoneType), float: (int, float), str: (str,)}
-    if type(value) not in allowed.get(type(default), (type(value),)):
-        raise InputError(f"{key} takes a value such as {default!r}, not {value!r}")
+    if source.is_built_in and not (value is None and name in source.traits()["optional"]):
+        fits = type(value) is type(default) or (type(value), type(default)) == (int, float)
+        if not fits or not (isinstance(value, str) or value >= 0):
+            raise InputError(f"{key} takes a value such as {default!r}, not {value!r}")
     return value

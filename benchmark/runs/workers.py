@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
@@ -66,6 +67,8 @@ class LocalProcesses:
 
     def __init__(self, capacity: int, threads: int) -> None:
         self.capacity, self.threads = capacity, threads
+        # joblib renews a worker whose memory has grown, as loading a larger model makes it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         self._pools: dict[Any, Future[Any]] = {}
 
     def submit(self, job: Job) -> Future[Any]:

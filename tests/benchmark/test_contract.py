@@ -1,0 +1,122 @@
+"""What every registered model promises."""
+
+import copy
+
+import numpy as np
+import pandas as pd
+import pytest
+from optuna import create_study
+from sklearn.base import clone
+
+from benchmark.jobs.source import ModelSource
+from benchmark.registry import MODELS
+from features.cache import uncached
+from features.storage import restore, store
+
+TEXT = ["headline", "body"]
+CONTEXTUAL = "comatching+everything"
+
+
+class Recorder:
+    def __init__(self, start=None):
+        self.start, self.states = start, []
+
+    def resume(self):
+        return self.start
+
+    def stop_after(self, probabilities, state):
+        self.states.append(copy.deepcopy(state()) | {"probabilities": probabilities})
+
+    def best(self):
+        return None
+
+
+@pytest.fixture(scope="module", params=[*MODELS, CONTEXTUAL])
+def model(request, vector_file, tiny_checkpoint):
+    source = ModelSource(MODELS[request.param.partition("+")[0]].target)
+    small = {
+        "vectors": vector_file,
+        "epochs": 2,
+        "cell": 8,
+        "precision": "float32",
+        "device": "cpu",
+    }
+    if request.param == CONTEXTUAL:
+        del small["vectors"]
+        small |= {"context": tiny_checkpoint, "recogniser": tiny_checkpoint}
+        small |= {"characters": True, "entities": True}
+    return source.load()(**{key: small[key] for key in small.keys() & source.traits()["defaults"]})
+
+
+@pytest.fixture(scope="module")
+def train(sample):
+    return sample.train("stance")
+
+
+@pytest.fixture(scope="module")
+def pairs(sample):
+    return sample.test("stance")[TEXT].iloc[::3]
+
+
+@pytest.fixture(scope="module")
+def fitted(model, train):
+    return clone(model).fit(train[TEXT], train["stance"])
+
+
+def test_probabilities_have_a_column_per_class(fitted, pairs):
+    probabilities = fitted.predict_proba(pairs)
+    assert list(fitted.classes_) == ["agree", "disagree", "discuss"]
+    np.testing.assert_allclose(probabilities.sum(axis=1), np.ones(len(pairs)), rtol=1e-6)
+    assert list(fitted.predict(pairs)) == list(fitted.classes_[probabilities.argmax(axis=1)])
+
+
+def test_neighbours_and_order_change_only_rounding(fitted, pairs):
+    together = fitted.predict_proba(pairs)
+    with uncached():
+        alone = [fitted.predict_proba(pairs.iloc[[row]])[0] for row in (0, 7, 20)]
+        backwards = fitted.predict_proba(pairs.iloc[::-1])[::-1]
+    np.testing.assert_allclose(alone, together[[0, 7, 20]], atol=1e-4)
+    np.testing.assert_allclose(backwards, together, atol=1e-4)
+
+
+def test_a_stored_model_predicts_exactly_the_same(fitted, pairs, tmp_path):
+    store(fitted, tmp_path / "model")
+    with uncached():
+        np.testing.assert_array_equal(
+            restore(tmp_path / "model").predict_proba(pairs), fitted.predict_proba(pairs)
+        )
+
+
+def test_odd_texts_get_a_prediction(fitted):
+    bodies = ["Word", "qzxv wkkj", "東京で地震。", "...", "\u200b", "A\x00b " * 300, "NA"]
+    odd = pd.DataFrame({"headline": [*bodies, *["Mayor quits"] * len(bodies)], "body": bodies * 2})
+    np.testing.assert_allclose(fitted.predict_proba(odd).sum(axis=1), 1, rtol=1e-6)
+
+
+def test_two_classes_work(model, train, pairs):
+    labels = np.where(train["stance"] == "agree", "yes", "no")
+    refitted = clone(model).fit(train[TEXT], labels)
+    assert refitted.predict_proba(pairs).shape == (len(pairs), 2)
+
+
+def test_a_resumed_fit_equals_a_whole_one_and_the_seed_matters(model, fitted, train, pairs):
+    if "epochs" not in model.get_params():
+        pytest.skip("not iterative")
+    expected, watching = fitted.predict_proba(pairs), Recorder()
+    clone(model).fit(train[TEXT], train["stance"], dev=pairs, monitor=watching)
+    np.testing.assert_allclose(watching.states[-1]["probabilities"], expected, atol=1e-6)
+
+    resuming = Recorder(watching.states[0])
+    resumed = clone(model).fit(train[TEXT], train["stance"], monitor=resuming)
+    assert len(resuming.states) == 1
+    np.testing.assert_array_equal(resumed.predict_proba(pairs), expected)
+
+    if type(model).__name__ != "FncBaseline":  # which draws nothing at random
+        other = clone(model).set_params(random_state=1).fit(train[TEXT], train["stance"])
+        assert not np.array_equal(other.predict_proba(pairs), expected)
+
+
+def test_spaces_and_profiles_name_real_parameters(model):
+    proposed = getattr(model, "search_space", lambda trial: {})(create_study().ask())
+    for settings in [proposed, *getattr(model, "profiles", {}).values()]:
+        assert settings.keys() <= model.get_params().keys()

@@ -1,0 +1,33 @@
+"""Runs the examples of the how-to pages, in order, as they are printed."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize("page", ["own-model", "scoring", "own-data", "predicting", "running"])
+def test_a_pages_examples_work(page, command, monkeypatch):
+    shutil.copytree(DOCS / "examples", "docs/examples")
+    monkeypatch.setattr("benchmark.runs.runner.default_jobs", lambda threads: 1)
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
+    assert blocks
+    for language, code in blocks:
+        if language == "python":
+            exec(code, {})
+            continue
+        for line in code.replace("\\\n", "").splitlines():
+            words = shlex.split(line, comments=True)
+            assert words[:3] == ["python", "-m", "benchmark"]
+            status, _, said = command(*words[3:])
+            assert status == 0, said
+
+
+def test_links_lead_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -1,0 +1,56 @@
+"""Files written by released versions. Never regenerate a fixture: add one for a new format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmark import api
+from benchmark.errors import InputError
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@pytest.fixture
+def run():
+    return Path(shutil.copytree(FIXTURES / "run-1", "run"))
+
+
+def test_a_run_folder_opens_whole(run):
+    before = pd.read_csv(run / "scores.csv")
+    opened = api.report(run)
+    pd.testing.assert_frame_equal(pd.read_csv(run / "scores.csv"), before)
+    trees = next(model for model in opened.result.models if model.name == "fnc-baseline")
+    assert len(trees.trials) == 2 and trees.sentence_effects and trees.status == "complete"
+
+
+def test_a_reference_opens(run):
+    assert api.check(run, FIXTURES / "reference-1.json").passed
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("models-1/*/")), ids=lambda path: path.name)
+def test_a_saved_model_predicts_what_it_did(folder):
+    expected = pd.read_csv(folder.with_suffix(".csv"))
+    model = api.load(folder)
+    if hasattr(model.estimator, "precision"):
+        model.estimator.precision = "float32"
+    np.testing.assert_allclose(
+        model.predict(expected).filter(like="p_"), expected.filter(like="p_"), atol=1e-3
+    )
+
+
+def test_later_formats_are_refused(run):
+    model = Path(shutil.copytree(FIXTURES / "models-1" / "majority", "model"))
+    reference = Path(shutil.copy(FIXTURES / "reference-1.json", "reference.json"))
+    for path, use in [
+        (reference, lambda: api.check(run, reference)),
+        (model / "model.json", lambda: api.load(model)),
+        (run / "run.json", lambda: api.report(run)),
+        (run / "run.json", lambda: api.run("majority", dataset="sample", out=run)),
+    ]:
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
+        with pytest.raises(InputError, match=r"format 99.*upgrade"):
+            use()

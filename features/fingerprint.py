@@ -104,5 +104,5 @@ def _local_files(name: str, base: Path) -> Iterator[Path]:
 def _version(library: str) -> str | None:
     for distribution in (library, OTHER_NAMES.get(library, library)):
         with suppress(PackageNotFoundError):
-            return version(distribution)
+            return version(distribution).partition("+")[0]  # CPU and CUDA builds count as one
     return None

@@ -3,7 +3,7 @@
 import inspect
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module, invalidate_caches
 from importlib.util import cache_from_source, find_spec
@@ -19,10 +19,20 @@ from features.fingerprint import OWN_PACKAGES, local_modules, module_digest, sou
 @dataclass(frozen=True)
 class ModelSource:
     target: str  # `module:Class` or `/path/file.py:Class`
+    code: str = field(
+        init=False
+    )  # its digest when it was named; other code is refused from then on
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "code", self._digest_now())
 
     @property
     def location(self) -> str:
         return self.target.rpartition(":")[0]
+
+    @property
+    def class_name(self) -> str:
+        return self.target.rpartition(":")[2]
 
     @property
     def is_file(self) -> bool:
@@ -32,7 +42,7 @@ class ModelSource:
     def is_built_in(self) -> bool:
         return not self.is_file and self.location.partition(".")[0] in OWN_PACKAGES
 
-    def code_digest(self) -> str:
+    def _digest_now(self) -> str:
         if self.is_built_in:
             return module_digest(self.location)
         try:
@@ -48,13 +58,17 @@ class ModelSource:
             raise InputError(f"cannot read the model {self.target}: {error}") from error
 
     def load(self) -> type[Any]:
-        name = self.target.rpartition(":")[2]
+        if self._digest_now() != self.code:
+            raise InputError(
+                f"{self.target} or a library it uses changed during the run, or differs on this "
+                "worker: run the command again"
+            )
         try:
             if self.is_file:
-                module = _import_file(Path(self.location), self.code_digest())
+                module = _import_file(Path(self.location), self.code)
             else:
                 module = import_module(self.location)
-            kind = getattr(module, name)
+            kind = getattr(module, self.class_name)
         except Exception as error:
             raise InputError(f"cannot load {self.target}: {error!r}") from error
         if not (hasattr(kind, "fit") and hasattr(kind, "predict_proba")):
@@ -64,7 +78,7 @@ class ModelSource:
     def traits(self) -> dict[str, Any]:
         """Ours are cached, so that continuing a finished run need not import torch."""
         if self.is_built_in:
-            key = [self.target, self.code_digest()]
+            key = [self.target, self.code]
             return cached(__name__, key, lambda: traits_of(self.load()))
         return traits_of(self.load())
 

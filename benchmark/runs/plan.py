@@ -50,7 +50,7 @@ class Plan:
         record = earlier
         if record is None or record.recipe != recipe:
             record = Record(variant.name, recipe, inputs, 0, provenance=dict(provenance()))
-        record.target, record.code = variant.source.target, variant.source.code_digest()
+        record.target, record.code = variant.source.target, variant.source.code
         record.profile, record.overrides = self.options.profile, variant.overrides
         # Asking for fewer seeds drops none that are finished.
         record.planned_seeds = len({*map(int, record.seeds), *range(variant.seeds)})

@@ -90,7 +90,7 @@ class Runner:
         """Models that this command leaves alone keep their scores, marked if no longer current."""
         for record in self.records.values():
             with suppress(InputError):  # its file may be gone
-                if record.target and ModelSource(record.target).code_digest() != record.code:
+                if record.target and ModelSource(record.target).code != record.code:
                     record.problem = f"{OUT_OF_DATE}: its code changed after it ran"
                     self.folder.save(record)
 

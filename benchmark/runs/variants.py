@@ -55,8 +55,8 @@ class Variant:
     def identity(self) -> str:
         """The code and parameters behind its results, and the content of files that they name."""
         named = [source_identity(v) for v in self.settings.values() if v and isinstance(v, str)]
-        code = [self.source.code_digest(), module_digest("benchmark.jobs.work")]
-        return digest(self.source.target.rpartition(":")[2], code, self.settings, named)
+        code = [self.source.code, module_digest("benchmark.jobs.work")]
+        return digest(self.source.class_name, code, self.settings, named)
 
 
 def resolve(requests: Sequence[Request], options: Options) -> list[Variant]:

@@ -60,7 +60,7 @@ def require_free(folder: Path) -> None:
 
 
 def save(model: Model, source: ModelSource, folder: Path, facts: dict[str, Any], card: str) -> None:
-    own_class = None if source.is_built_in else source.target.rpartition(":")[2]
+    own_class = None if source.is_built_in else source.class_name
     manifest = {"kind": KIND, "format": FORMAT, "classes": model.classes, "class": own_class}
     if not (folder / MANIFEST).exists():  # so that an interrupted save leaves a folder of ours
         write_json(folder / MANIFEST, manifest)
@@ -94,7 +94,7 @@ def load(folder: str | Path, model: str | None = None, trust: Sequence[str] = ()
     estimator = stored["estimator"]
     if manifest["class"]:
         source = ModelSource(find_model(model)[1].target) if model else None
-        if source is None or source.target.rpartition(":")[2] != manifest["class"]:
+        if source is None or source.class_name != manifest["class"]:
             raise InputError(
                 f"{folder} holds no code: name its class with --model FILE.py:{manifest['class']}"
             )

@@ -103,3 +103,10 @@ def test_order_jobs_and_test_labels_change_no_prediction_and_no_choice(
     before = pd.read_csv("out/scores.csv")["macro_f1"]
     assert run(*models, **options) == set()  # new labels need scoring only
     assert not pd.read_csv("out/scores.csv")["macro_f1"].equals(before)
+
+
+def test_an_edit_during_a_run_is_not_recorded_under_the_old_code(my_model):
+    runner = api.plan_run([MINE], api.Options(dataset="sample", profile="quick"))
+    my_model.write_text(my_model.read_text() + "EDITED = True\n")
+    (model,) = runner.run("").models
+    assert not model.seeds and "changed during the run" in model.problem

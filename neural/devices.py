@@ -12,7 +12,7 @@ def resolve_device(name: str) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is slower than float32, so only real instructions count."""
+    """Without its instructions, bfloat16 is slower than float32 and has no LSTM kernel."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities = torch.cpu.get_capabilities()
@@ -22,7 +22,9 @@ def has_bfloat16(device: torch.device) -> bool:
 def autocast(device: torch.device, precision: str) -> torch.autocast:
     if precision not in ("auto", "float32", "bfloat16"):
         raise ValueError(f"precision must be auto, float32 or bfloat16, not {precision!r}")
-    mixed = precision == "bfloat16" or (precision == "auto" and has_bfloat16(device))
+    mixed = precision != "float32" and has_bfloat16(device)
+    if precision == "bfloat16" and not mixed:
+        raise ValueError(f"this {device.type} has no bfloat16 instructions: use precision=auto")
     return torch.autocast(device.type, torch.bfloat16, enabled=mixed)
 
 

@@ -138,7 +138,7 @@ def _frozen(trial: Trial) -> FrozenTrial:
 
 def _importance(trials: list[Trial]) -> dict[str, float]:
     scored = [trial | {"state": "complete"} for trial in trials if trial["score"] is not None]
-    if len({trial["score"] for trial in scored}) <= RANDOM_TRIALS:
+    if len(scored) <= RANDOM_TRIALS or len({trial["score"] for trial in scored}) == 1:
         return {}
     found = optuna.importance.get_param_importances(_study(scored))
     return {name: float(share) for name, share in found.items()}

@@ -130,7 +130,10 @@ class RunFolder:
         self, records: dict[str, Record] | None = None, table: pd.DataFrame | None = None
     ) -> RunResult:
         manifest = self.manifest()
-        models = [self._model(record, manifest) for record in (records or self.records()).values()]
+        models = [
+            self._model(record, manifest)
+            for _, record in sorted((records or self.records()).items())
+        ]
         table = self.table() if table is None else table
         return RunResult.of(manifest, table, models, manifest["commands"])
 

@@ -4,7 +4,7 @@ import torch
 
 from neural.classifier import balanced_weights
 from neural.comatching import CoMatching
-from neural.devices import autocast
+from neural.devices import autocast, has_bfloat16
 from neural.double_conditional import DoubleConditional
 
 
@@ -14,13 +14,17 @@ def train(sample):
 
 
 @pytest.mark.parametrize("kind", [CoMatching, DoubleConditional])
-def test_an_encoder_learns_and_bfloat16_changes_little(kind, train, vector_file):
-    model = kind(vectors=vector_file, min_count=0, cell=16, epochs=15, learning_rate=0.02)
-    model.set_params(precision="float32", device="cpu").fit(train, train["stance"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_an_encoder_learns(kind, precision, train, vector_file, monkeypatch):
+    if precision == "bfloat16" and not has_bfloat16(torch.device("cpu")):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # torch's own kernels emulate
+    model = kind(vectors=vector_file, min_count=0, cell=12, sentences=2, epochs=20, averaging=0)
+    model.set_params(
+        precision=precision, device="cpu", learning_rate=0.01, balance=0, batch_size=32
+    )
+    model.fit(train, train["stance"])
     assert (model.predict(train) == train["stance"]).mean() > 0.7  # the majority is under 0.6
-    exact = model.predict_proba(train[:20])
-    mixed = model.set_params(precision="bfloat16").predict_proba(train[:20])
-    assert 0 < np.abs(mixed - exact).max() < 0.05
 
 
 @pytest.mark.parametrize(

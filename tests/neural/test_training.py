@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -19,12 +20,13 @@ def test_an_encoder_learns(kind, precision, train, vector_file, monkeypatch):
     if precision == "bfloat16" and not has_bfloat16(torch.device("cpu")):
         monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
         monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # torch's own kernels emulate
-    model = kind(vectors=vector_file, min_count=0, cell=12, sentences=2, epochs=20, averaging=0)
-    model.set_params(
-        precision=precision, device="cpu", learning_rate=0.01, balance=0, batch_size=32
-    )
-    model.fit(train, train["stance"])
-    assert (model.predict(train) == train["stance"]).mean() > 0.7  # the majority is under 0.6
+    # The label needs a word from the headline and one from the article's second sentence.
+    headlines, bodies = np.random.default_rng(0).choice(["hoax", "said"], (2, len(train)))
+    pairs = pd.DataFrame({"headline": headlines, "body": "The council.\n\nA " + bodies + "."})
+    labels = np.where(headlines == "said", "discuss", np.where(bodies == "hoax", "agree", "other"))
+    model = kind(vectors=vector_file, min_count=0, cell=8, epochs=8, learning_rate=0.02)
+    model.set_params(precision=precision, device="cpu", headlines_per_article=None, batch_size=32)
+    assert list(model.fit(pairs, labels).predict(pairs)) == list(labels)
 
 
 @pytest.mark.parametrize(

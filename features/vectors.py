@@ -11,12 +11,11 @@ from tokenizers import Tokenizer
 from features.cache import cached
 from features.hub import checkpoint_folder, source_identity, word_pieces
 from features.storage import Storable
+from features.vector_files import read_vector_file
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 300
 SPREAD = 0.7  # the standard deviation of derived vectors
-# Vector files list frequent words first; the rest would make each saved model gigabytes large.
-MOST_WORDS = 500_000
 
 
 class WordVectors(Storable, ABC):
@@ -73,29 +72,14 @@ def load_vectors(source: str) -> WordVectors:
 def _derive(source: str) -> WordVectors:
     path = Path(source)
     if path.is_file():
-        return _from_file(path)
+        return ListedVectors(*read_vector_file(path))
     if {".txt", ".bin", ".vec", ".gz"} & set(path.suffixes):
         raise FileNotFoundError(f"the vector file {source} does not exist")
     if path.is_dir() or "/" in source:
         return _from_checkpoint(checkpoint_folder(source))
     import gensim.downloader
 
-    return _from_file(Path(gensim.downloader.load(source, return_path=True)))
-
-
-def _from_file(path: Path) -> ListedVectors:
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_compressed
-
-    with open_compressed(str(path), "rb") as file:
-        first, second = file.readline().split(), file.readline().split()
-    has_header = len(first) == 2 and all(field.isdigit() for field in first)
-    # word2vec's two formats share their header, and the names of gensim's files tell neither.
-    is_text = not has_header or (len(second) == int(first[1]) + 1 and second[-1].isascii())
-    read = KeyedVectors.load_word2vec_format(
-        str(path), binary=not is_text, no_header=not has_header, limit=MOST_WORDS
-    )
-    return ListedVectors(list(read.index_to_key), read.vectors[: len(read)].astype(np.float16))
+    return ListedVectors(*read_vector_file(Path(gensim.downloader.load(source, return_path=True))))
 
 
 def _from_checkpoint(folder: Path) -> PieceVectors:

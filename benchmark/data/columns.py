@@ -11,6 +11,9 @@ HEADERS = {
     "body_id": ("Body ID", "Article ID"),
     "stance": ("stance", "label"),
 }
+MAX_CELL_CHARACTERS = 500_000
+# Searching an article for a headline's phrases costs the product of their lengths.
+MAX_HEADLINE_CHARACTERS = 5_000
 # Not three zeros: 1,000 and 1.000 may mean a thousand.
 ID_SAVED_AS_FLOAT = re.compile(r"(\d+)[.,]00?")
 
@@ -26,6 +29,17 @@ def find_column(header: Sequence[str], column: str) -> list[int]:
 
 def describe_columns(columns: Sequence[str]) -> str:
     return ", and ".join("a column " + " or ".join(map(repr, HEADERS[name])) for name in columns)
+
+
+def flaw(column: str, cell: object) -> str | None:
+    """Why a cell cannot be used, if it cannot."""
+    name = HEADERS[column][0]
+    limit = MAX_HEADLINE_CHARACTERS if column == "headline" else MAX_CELL_CHARACTERS
+    if not isinstance(cell, str) or not cell.strip():
+        return f"the {name} is empty" if isinstance(cell, str) else f"the {name} is not text"
+    if len(cell) > limit:
+        return f"the {name} is longer than the limit of {limit:,} characters"
+    return None
 
 
 def text_key(text: str) -> str:

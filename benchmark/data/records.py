@@ -9,10 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from benchmark.data.columns import describe_columns, find_column
+from benchmark.data.columns import MAX_CELL_CHARACTERS, describe_columns, find_column
 from benchmark.errors import InputError
 
-MAX_CELL_CHARACTERS = 500_000
 MAX_LINE_CHARACTERS = 4 * MAX_CELL_CHARACTERS
 HEADER_SEARCH_LINES = 50
 DELIMITERS = ",;\t|"

@@ -10,7 +10,7 @@ from typing import TextIO
 
 import pandas as pd
 
-from benchmark.data.columns import CLEANERS, HEADERS, find_column
+from benchmark.data.columns import CLEANERS, find_column, flaw
 from benchmark.data.records import Place, Record, open_records
 from benchmark.errors import InputError
 from features.storage import replacing
@@ -41,9 +41,8 @@ class Table:
         cells = [row[position] for row in self.rows]
         cleaned = {cell: CLEANERS[column](cell) for cell in dict.fromkeys(cells)}
         for cell in cleaned:
-            if not cell.strip():
-                place = self.places[cells.index(cell)]
-                raise InputError(f"{place}: the {HEADERS[column][0]} is empty")
+            if cause := flaw(column, cell):
+                raise InputError(f"{self.places[cells.index(cell)]}: {cause}")
         return [cleaned[cell] for cell in cells]
 
     def as_written(self) -> pd.DataFrame:

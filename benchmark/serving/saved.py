@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmark.data.columns import flaw
 from benchmark.errors import InputError
 from benchmark.jobs.explain import sentence_effects
 from benchmark.jobs.fitting import TEXT, probabilities_of
@@ -38,8 +39,8 @@ class Model:
             if column not in pairs:
                 raise InputError(f"the pairs have no column {column!r}")
             for row, text in pairs[column].items():
-                if not isinstance(text, str) or not text.strip():
-                    raise InputError(f"row {row}: the {column} is empty or not text")
+                if cause := flaw(column, text):
+                    raise InputError(f"row {row}: {cause}")
         probabilities = self._probabilities(pairs)
         answers = pd.DataFrame(probabilities, pairs.index, [f"p_{c}" for c in self.classes])
         answers.insert(0, PREDICTED, np.array(self.classes, object)[probabilities.argmax(axis=1)])

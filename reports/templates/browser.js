@@ -75,11 +75,11 @@ function refresh() {
   [answers, confidence] = [unpack(model.answers), unpack(model.confidence)];
   const words = form.elements.words.value.trim().toLowerCase();
   const hasWords = data.texts.map((text) => !words || text.toLowerCase().includes(words));
-  const isShaded = (pair) => pair in model.effects;
+  const shading = (pair) => Math.max(-1, ...(model.effects[pair] ?? []).map(([, fall]) => Math.abs(fall)));
   matches = [...gold.keys()]
     .filter((pair) => hasWords[data.headlines[pair]] || hasWords[data.bodies[pair]])
     .filter((pair) => isWanted(gold[pair], answers[pair]))
-    .sort((a, b) => isShaded(b) - isShaded(a) || confidence[b] - confidence[a]);
+    .sort((a, b) => shading(b) - shading(a) || confidence[b] - confidence[a]);
   describeMatches(Boolean(words));
   list.replaceChildren();
   showMore();

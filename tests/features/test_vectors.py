@@ -39,6 +39,23 @@ def test_vector_files(name, form, tmp_path):
     assert found.tolist() == [[1, 2, 3], [0.5, 0, -1], [0, 0, 0]]
 
 
+@pytest.mark.parametrize("header", ["", "2 2\n"])
+@pytest.mark.parametrize(
+    "change", [lambda t: "\ufeff" + t, lambda t: t.replace("\n", " \r\n\r\n"), str.expandtabs]
+)
+def test_vector_files_as_people_save_them(header, change, tmp_path):
+    path = tmp_path / "own.txt"
+    path.write_bytes(change(header + "the\t1 2\nat once\t3 4\n").encode())
+    assert load_vectors(str(path)).lookup(["the", "at once"]).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(("text", "message"), [("", "empty"), ("a 1 2\nb 1\n", "line 2")])
+def test_a_bad_vector_file_is_named(text, message, tmp_path):
+    (tmp_path / "bad.txt").write_text(text)
+    with pytest.raises(ValueError, match=f"bad.txt.*{message}"):
+        load_vectors(str(tmp_path / "bad.txt"))
+
+
 def test_a_gensim_name_is_fetched_by_gensim(tmp_path, monkeypatch):
     files = {"word2vec-google-news-300": save(tmp_path / "news.gz", binary=True)}
     downloader = SimpleNamespace(load=lambda name, return_path: files[name])

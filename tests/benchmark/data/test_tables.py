@@ -70,7 +70,8 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_texts_are_read_up_to_the_limit(save):
-    assert read(save(f"{HEADER}{'x' * MAX_CELL_CHARACTERS},1,agree"))[1] == ["1"]
+    longest = "x" * MAX_CELL_CHARACTERS
+    assert tables.read_table(save(f"body\n{longest}"), ["body"]).column("body") == [longest]
     for length in (MAX_CELL_CHARACTERS + 1, MAX_LINE_CHARACTERS + 1):
         with pytest.raises(InputError, match="2: a text is longer than the limit"):
             read(save(f"{HEADER}{'x' * length},1,agree"))

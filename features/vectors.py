@@ -1,6 +1,8 @@
 """Frozen word vectors: from a Hugging Face model, a word2vec or GloVe file, or a gensim name."""
 
+import sys
 from abc import ABC, abstractmethod
+from contextlib import redirect_stdout
 from functools import cached_property
 from pathlib import Path
 
@@ -79,7 +81,10 @@ def _derive(source: str) -> WordVectors:
         return _from_checkpoint(checkpoint_folder(source))
     import gensim.downloader
 
-    return ListedVectors(*read_vector_file(Path(gensim.downloader.load(source, return_path=True))))
+    # It shows progress on stdout, and without `return_path` it would run a downloaded loader.
+    with redirect_stdout(sys.stderr):
+        path = Path(gensim.downloader.load(source, return_path=True))
+    return ListedVectors(*read_vector_file(path))
 
 
 def _from_checkpoint(folder: Path) -> PieceVectors:

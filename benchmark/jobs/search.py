@@ -5,6 +5,7 @@ an interrupted trial is proposed again exactly, and goes on from its checkpoint.
 """
 
 import json
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from features.storage import write_json
 
 STUDY_SEED = 0
 RANDOM_TRIALS = 4  # before TPE has enough to go on
-EPOCHS_BEFORE_PRUNING = 4
+EPOCHS_BEFORE_PRUNING = 5
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 Trial = dict[str, Any]
@@ -113,7 +114,7 @@ def _study(past: list[Trial]) -> optuna.Study:
     study = optuna.create_study(
         direction="maximize",
         sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS),
-        pruner=optuna.pruners.MedianPruner(1, n_warmup_steps=EPOCHS_BEFORE_PRUNING),
+        pruner=optuna.pruners.MedianPruner(1, n_warmup_steps=EPOCHS_BEFORE_PRUNING - 1),
     )
     study.add_trials(map(_frozen, past))
     return study
@@ -140,5 +141,6 @@ def _importance(trials: list[Trial]) -> dict[str, float]:
     scored = [trial | {"state": "complete"} for trial in trials if trial["score"] is not None]
     if len(scored) <= RANDOM_TRIALS or len({trial["score"] for trial in scored}) == 1:
         return {}
-    found = optuna.importance.get_param_importances(_study(scored))
+    with warnings.catch_warnings(action="ignore"):  # that few trials give rough figures
+        found = optuna.importance.get_param_importances(_study(scored))
     return {name: float(share) for name, share in found.items()}

@@ -186,6 +186,8 @@ class Runner:
 
 def _outcome(future: Future[Any]) -> Any:
     """Jobs return their own failures, so an exception here means that the worker died."""
+    if future.cancelled():
+        return Failure("the scheduler cancelled its job, or went away", "")
     if error := future.exception():
         return Failure("its worker process died, perhaps for lack of memory", repr(error))
     return future.result()

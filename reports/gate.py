@@ -87,7 +87,8 @@ def compare(run: RunResult, reference: dict[str, Any]) -> Comparison:
             dropped.append(name)
         figures = [number(expected["mean"]), number(entry.mean()), number(change, "+z.2f")]
         rows.append([name, verdict, *figures, number(allowed), str(seeds)])
-        if expected["mean"] - allowed < guessing < expected["mean"]:
+        varies = len(set(expected["scores"])) > 1
+        if expected["mean"] - allowed < guessing and (varies or guessing < expected["mean"]):
             notes.append(f"{name} is so close to guessing ({guessing:.1f}) that guesses may pass.")
         if entry.model.overrides:
             changed = ", ".join(f"{key}={value}" for key, value in entry.model.overrides.items())

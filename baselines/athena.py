@@ -24,6 +24,7 @@ ORIGINAL = {
     "dropout": 0.0,
     "balance": 0.0,
     "lift": 0.0,
+    "related_weight": 1.0,
     "averaging": 0.0,
     "precision": "float32",
 }
@@ -46,6 +47,7 @@ class Athena(PerceptronClassifier):
     learning_rate: float = 1e-3
     weight_decay: float = 0.0
     balance: float = 0.7
+    related_weight: float = 1.0
     lift: float = 0.5
     averaging: float = 2.0
     precision: str = "auto"
@@ -53,6 +55,9 @@ class Athena(PerceptronClassifier):
     random_state: int = 0
 
     profiles: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"epochs": 2}, "paper": ORIGINAL}
+    tasks: ClassVar[dict[str, dict[str, Any]]] = {
+        "full": {"balance": 0.0, "lift": 0.0, "related_weight": 4.0}
+    }
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:

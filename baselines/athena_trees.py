@@ -22,9 +22,11 @@ class AthenaTrees(BoostedTrees):
     row_share: float = 1.0
     min_child_weight: float = 5.0
     balance: float = 0.8
+    related_weight: float = 1.0
     random_state: int = 0
 
     profiles: ClassVar[dict[str, dict[str, Any]]] = {"quick": {"epochs": 4}}
+    tasks: ClassVar[dict[str, dict[str, Any]]] = {"full": {"balance": 0.5}}
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:

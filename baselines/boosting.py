@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from features.athena.pairs import PairFeatures
 from features.athena.union import AthenaFeatures
-from neural.classifier import Monitor, StanceClassifier, balanced_weights
+from neural.classifier import Monitor, StanceClassifier, balanced_weights, related_bonus
 
 ROUNDS_PER_EPOCH = 25
 TEXT_BLOCKS = ("headline_dense", "body_dense", "headline_sparse", "body_sparse")
@@ -30,6 +30,7 @@ class BoostedTrees(StanceClassifier):
     depth: int
     learning_rate: float
     balance: float
+    related_weight: float
     random_state: int
     text_share: float = 1.0
     row_share: float = 1.0
@@ -60,7 +61,7 @@ class BoostedTrees(StanceClassifier):
             probabilities = None
             if held_out:
                 dev_margins = dev_margins + self._margins(held_out, stages[-1:])
-                probabilities = softmax(dev_margins, axis=1)
+                probabilities = self._probabilities(dev_margins)
             if monitor and monitor.stop_after(
                 probabilities, lambda: {"epoch": len(stages), "weights": list(stages)}
             ):
@@ -74,7 +75,10 @@ class BoostedTrees(StanceClassifier):
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         margins = self._margins(self.features_.transform(X), self.stages_, self._boosters)
-        return softmax(margins, axis=1)
+        return self._probabilities(margins)
+
+    def _probabilities(self, margins: np.ndarray) -> np.ndarray:
+        return softmax(margins + related_bonus(self.classes_, self.related_weight), axis=1)
 
     def _grow(
         self, features: PairFeatures, labels: np.ndarray, margins: np.ndarray, epoch: int

@@ -1,7 +1,7 @@
 """The challenge's baseline: its 44 features and 200 rounds of gradient boosting."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from baselines.boosting import BoostedTrees
 from features.athena.union import CHALLENGE_FAMILIES, AthenaFeatures, families_without
@@ -17,7 +17,11 @@ class FncBaseline(BoostedTrees):
     depth: int = 3
     learning_rate: float = 0.1
     balance: float = 0.0
+    related_weight: float = 1.0
     random_state: int = 0
+
+    profiles: ClassVar[dict[str, dict[str, Any]]] = {"paper": {"related_weight": 1.0}}
+    tasks: ClassVar[dict[str, dict[str, Any]]] = {"full": {"balance": 0.0, "related_weight": 4.0}}
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from features.athena.pairs import PairFeatures
 from features.athena.union import FamilyUnion
+from neural.classifier import related_bonus
 from neural.devices import upload
 from neural.training import NeuralClassifier, cut
 
@@ -80,6 +81,7 @@ class PerceptronClassifier(NeuralClassifier):
     # Rare classes' probabilities are multiplied by their rarity to this power. Loss weights alone
     # stop working once the network has learned the training pairs by heart, within two epochs.
     lift: float
+    related_weight: float
     joint_scale: float  # the spread of each joint column, beside text vectors of length 1
 
     @abstractmethod
@@ -91,7 +93,8 @@ class PerceptronClassifier(NeuralClassifier):
         return labels
 
     def _probabilities(self, logits: Tensor) -> Tensor:
-        return (logits - self.lift * logits.new_tensor(self.log_counts_)).softmax(-1)
+        bonus = related_bonus(self.classes_, self.related_weight) - self.lift * self.log_counts_
+        return (logits + logits.new_tensor(bonus)).softmax(-1)
 
     def _learn_inputs(self, X: pd.DataFrame) -> None:
         self.features_ = self._new_features().fit(X)

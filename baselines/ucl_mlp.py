@@ -22,6 +22,7 @@ class UclMlp(PerceptronClassifier):
     learning_rate: float = 0.01
     weight_decay: float = 0.1
     balance: float = 0.7
+    related_weight: float = 1.0
     lift: float = 0.5
     averaging: float = 2.0
     precision: str = "float32"  # the products are too small to gain from less
@@ -34,8 +35,12 @@ class UclMlp(PerceptronClassifier):
             "learning_rate": 0.01,
             "balance": 0.0,
             "lift": 0.0,
+            "related_weight": 1.0,
             "averaging": 0.0,
         }
+    }
+    tasks: ClassVar[dict[str, dict[str, Any]]] = {
+        "full": {"balance": 0.0, "lift": 0.0, "related_weight": 10.0}
     }
 
     @staticmethod

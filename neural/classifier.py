@@ -39,6 +39,11 @@ class StanceClassifier(ClassifierMixin, BaseEstimator, Storable, ABC):
         return labels
 
 
+def related_bonus(classes: np.ndarray, weight: float) -> np.ndarray:
+    """What to add to each class's logit so that related answers count `weight` times."""
+    return np.where(classes == "unrelated", -np.log(weight), 0.0)
+
+
 def balanced_weights(
     labels: np.ndarray, balance: float, frequency: np.ndarray | None = None
 ) -> np.ndarray:

@@ -92,6 +92,7 @@ def traits_of(kind: type[Any]) -> dict[str, Any]:
         "defaults": {parameter.name: parameter.default for parameter in parameters},
         "optional": [p.name for p in parameters if NoneType in get_args(p.annotation)],
         "profiles": getattr(kind, "profiles", {}),
+        "tasks": getattr(kind, "tasks", {}),
         "searchable": hasattr(kind, "search_space"),
         "iterative": "monitor" in inspect.signature(kind.fit).parameters,
     }

@@ -105,7 +105,8 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
     own = {
         key: _typed(key, value, defaults[key], source) for key, value in request.settings.items()
     }
-    settings = own | traits["profiles"].get(options.profile, {}) | overrides
+    for_task = traits["tasks"].get(options.task, {})
+    settings = for_task | own | traits["profiles"].get(options.profile, {}) | overrides
     trials = _first(options.trials, request.trials, profile.trials_for(entry.seconds))
     # An experiment's seeds and early stopping are for the standard profile; the others are literal.
     standard = options.profile == "standard"

@@ -51,3 +51,11 @@ def test_families_can_be_switched_off(train):
     assert model.features_.transform(train).pair.shape[1] == 1 + 15
     with pytest.raises(ValueError, match="count: not among"):
         FncBaseline(without="count").fit(train, train["stance"])
+
+
+@pytest.mark.parametrize("kind", [FncBaseline, UclMlp])
+def test_related_weight_multiplies_the_odds_of_related(kind, train):
+    model = kind(epochs=1).fit(train, train["stance"])
+    before = model.predict_proba(train[:5])
+    after = model.set_params(related_weight=4.0).predict_proba(train[:5])
+    np.testing.assert_allclose(after[:, :3] / after[:, 3:], 4 * before[:, :3] / before[:, 3:])

@@ -118,5 +118,6 @@ def test_a_resumed_fit_equals_a_whole_one_and_the_seed_matters(model, fitted, tr
 
 def test_spaces_and_profiles_name_real_parameters(model):
     proposed = getattr(model, "search_space", lambda trial: {})(create_study().ask())
-    for settings in [proposed, *getattr(model, "profiles", {}).values()]:
+    presets = getattr(model, "profiles", {}) | getattr(model, "tasks", {})
+    for settings in [proposed, *presets.values()]:
         assert settings.keys() <= model.get_params().keys()

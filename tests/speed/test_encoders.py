@@ -112,6 +112,7 @@ def race_prediction(model, name, fnc1, race, every):
     """From raw text, which the yardstick does not have to tokenise."""
     train, test = fnc1.train("stance"), fnc1.test("stance")
     pairs = test if ON_GPU else test[test["story"] % every == 0]
+    train = train[::200] if model.context else train  # else the transformer would read all of it
     model.fit(train, train["stance"])
 
     @uncached()

@@ -10,9 +10,9 @@ from benchmark.api import Results
 from benchmark.data.audit import audit
 from benchmark.data.corpora import open_corpus
 from benchmark.data.lengths import corpus_tables
-from benchmark.runs.progress import Progress, duration
+from benchmark.runs.progress import Progress
 from benchmark.runs.runner import Runner
-from reports.layout import TextTable
+from reports.layout import TextTable, duration
 from reports.metrics import score
 from reports.reproduction import corpus_text_tables
 from reports.terminal import drawn, leaderboard
@@ -39,7 +39,7 @@ def jobs(runner: Runner) -> None:
     for step in steps:
         print(f"{step.label}: about {duration(step.seconds)}")
     progress = Progress({step.label: step.seconds for step in steps}, runner.jobs(len(steps)))
-    console.say(f"{len(steps)} jobs in {runner.folder.path}: about {progress.remaining()} on CPUs")
+    console.say(progress.outlook(runner.folder.path))
 
 
 def corpus(dataset: str, data_dir: Path | None) -> None:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from benchmark.data.records import Place
 from benchmark.errors import InputError
+from reports.metrics import UNRELATED
 
 TASKS = ("stance", "full")
-UNRELATED = "unrelated"
 FNC_STANCES = frozenset({"agree", "disagree", "discuss"})
 FNC_LABELS = FNC_STANCES | {UNRELATED}
 MAX_CLASSES = 100

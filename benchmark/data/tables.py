@@ -14,10 +14,10 @@ from benchmark.data.columns import CLEANERS, find_column, flaw
 from benchmark.data.records import Place, Record, open_records
 from benchmark.errors import InputError
 from features.storage import replacing
+from reports.escaping import spreadsheet
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_ROWS = 5_000_000
-FORMULA = re.compile(r"\s*[-+=@]")
 SIGNED_NUMBER = re.compile(r"\s*[-+][\d.,]+([eE][-+]?\d+)?%?\s*")
 
 
@@ -105,6 +105,6 @@ def _append(file: TextIO, frame: pd.DataFrame, header: bool) -> None:
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and FORMULA.match(cell) and not SIGNED_NUMBER.fullmatch(cell):
-        return f"'{cell}"
+    if isinstance(cell, str) and not SIGNED_NUMBER.fullmatch(cell):
+        return spreadsheet(cell)
     return cell

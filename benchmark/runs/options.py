@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.labels import TASKS
 from benchmark.errors import InputError
 from benchmark.profiles import PROFILES
 
 CHOICES = {
-    "task": ("stance", "full"),
+    "task": TASKS,
     "profile": tuple(PROFILES),
     "device": ("auto", "cpu", "cuda"),
 }

@@ -1,19 +1,15 @@
 """Progress and time remaining, on stderr."""
 
 import time
+from pathlib import Path
 
 from rich.text import Text
 
 from benchmark.console import say
+from reports.layout import counted, duration
 
 # The estimate counts as this share of the work, so that the first tiny jobs do not upset it.
 TRUST_IN_THE_ESTIMATE = 0.03
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Progress:
@@ -23,6 +19,9 @@ class Progress:
         self.waiting, self.workers, self.total = dict(estimates), workers, len(estimates)
         self.started: dict[str, float] = {}
         self.estimated = self.measured = TRUST_IN_THE_ESTIMATE * sum(estimates.values()) + 1
+
+    def outlook(self, folder: Path) -> str:
+        return f"{counted(self.total, 'job', 'jobs')} in {folder}: about {self.remaining()} on CPUs"
 
     def start(self, job: str) -> None:
         self.started[job] = time.monotonic()

@@ -96,7 +96,7 @@ class Runner:
 
     def _work_through(self, steps: list[Step], workers: Workers) -> None:
         progress = Progress({step.label: step.seconds for step in steps}, workers.capacity)
-        say(f"{len(steps)} jobs in {self.folder.path}: about {progress.remaining()} on CPUs")
+        say(progress.outlook(self.folder.path))
         running: dict[Future[Any], Step] = {}
         with messages.status(progress):
             while steps or running:

@@ -54,9 +54,13 @@ class Variant:
 
     def identity(self) -> str:
         """The code and parameters behind its results, and the content of files that they name."""
-        named = [source_identity(v) for v in self.settings.values() if v and isinstance(v, str)]
         code = [self.source.code, module_digest("benchmark.jobs.work")]
-        return digest(self.source.class_name, code, self.settings, named)
+        defaults = self.source.traits()["defaults"]
+        changed = {key: value for key, value in self.settings.items() if value != defaults[key]}
+        named = {key: source_identity(v) for key, v in changed.items() if v and isinstance(v, str)}
+        # Setting a parameter to its default matters only by keeping the search off it.
+        fixed = sorted(self.settings) if self.trials else []
+        return digest(self.source.class_name, code, changed, fixed, named)
 
 
 def resolve(requests: Sequence[Request], options: Options) -> list[Variant]:

@@ -97,4 +97,4 @@ class Plan:
     def _study(self, variant: Variant) -> str:
         """It leaves out the number of trials and the test set, so a search outlasts both."""
         splitting = module_digest("benchmark.data.splits") if variant.needs_development else None
-        return digest(variant.identity(), self.evaluation.training_digest, splitting)
+        return digest(variant.identity, self.evaluation.training_digest, splitting)

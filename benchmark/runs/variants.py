@@ -47,20 +47,11 @@ class Variant:
     stop_early: bool
     explained: int
     seconds: float  # the registry's estimate for one fit
+    identity: str  # its code and parameters, and the content of files that they name
 
     @property
     def needs_development(self) -> bool:
         return self.trials > 0 or self.stop_early
-
-    def identity(self) -> str:
-        """The code and parameters behind its results, and the content of files that they name."""
-        code = [self.source.code, module_digest("benchmark.jobs.work")]
-        defaults = self.source.traits()["defaults"]
-        changed = {key: value for key, value in self.settings.items() if value != defaults[key]}
-        named = {key: source_identity(v) for key, v in changed.items() if v and isinstance(v, str)}
-        # Setting a parameter to its default matters only by keeping the search off it.
-        fixed = sorted(self.settings) if self.trials else []
-        return digest(self.source.class_name, code, changed, fixed, named)
 
 
 def resolve(requests: Sequence[Request], options: Options) -> list[Variant]:
@@ -121,17 +112,30 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
         if source.is_built_in and "epochs" in settings
         else 1
     )
+    trials = trials if traits["searchable"] else min(trials, int(traits["iterative"]))
     return Variant(
         name,
         source,
         settings,
         overrides,
         seeds,
-        trials if traits["searchable"] else min(trials, int(traits["iterative"])),
+        trials,
         stop_early,
         request.explained,
         entry.seconds * (min(share, COST_OF_EARLY_STOPPING) if stop_early else share),
+        _identity(source, settings, defaults, searched=trials > 0),
     )
+
+
+def _identity(
+    source: ModelSource, settings: dict[str, Any], defaults: dict[str, Any], searched: bool
+) -> str:
+    changed = {key: value for key, value in settings.items() if value != defaults[key]}
+    named = {key: source_identity(v) for key, v in changed.items() if v and isinstance(v, str)}
+    # Setting a parameter to its default matters only by keeping the search off it.
+    fixed = sorted(settings) if searched else []
+    code = [source.code, module_digest("benchmark.jobs.work")]
+    return digest(source.class_name, code, changed, fixed, named)
 
 
 def _first(*choices: int | None) -> int:

@@ -5,6 +5,7 @@ import pandas as pd
 from reports import escaping, sentences, tables
 from reports.layout import TextTable, bullets, paragraphs
 from reports.markdown import commands_section
+from reports.metrics import UNRELATED
 from reports.results import RunResult
 from reports.scoring import ScoredRun
 
@@ -25,7 +26,7 @@ RELATED_ONLY = (
 def model_card(run: RunResult, training_labels: pd.Series) -> str:
     scored, (model,) = ScoredRun(run), run.models
     counts = [[str(label), f"{count:,}"] for label, count in training_labels.value_counts().items()]
-    limits = LIMITS if "unrelated" in run.classes else [RELATED_ONLY, *LIMITS]
+    limits = LIMITS if UNRELATED in run.classes else [RELATED_ONLY, *LIMITS]
     facts = [[name, str(value)] for name, value in (model.parameters | model.provenance).items()]
     return paragraphs(
         f"# {escaping.markdown(model.name)}: {escaping.markdown(sentences.title(scored))}",

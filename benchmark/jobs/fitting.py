@@ -55,7 +55,7 @@ class Learner:
         return model, monitor
 
     def macro_f1(self, probabilities: np.ndarray, split: Development) -> float:
-        predicted = np.array(self.classes, object)[_checked(probabilities).argmax(axis=1)]
+        predicted = likeliest(_checked(probabilities), self.classes)
         return score(split.dev["stance"], predicted, self.classes, split.weights)["macro_f1"]
 
 
@@ -69,6 +69,10 @@ def probabilities_of(model: Any, pairs: pd.DataFrame, classes: list[str]) -> np.
             f"the model gave an array of shape {found.shape} for {own}"
         )
     return _checked(found[:, np.argsort(own)])
+
+
+def likeliest(probabilities: np.ndarray, classes: list[str]) -> np.ndarray:
+    return np.array(classes, object)[probabilities.argmax(axis=1)]
 
 
 def _checked(probabilities: np.ndarray) -> np.ndarray:

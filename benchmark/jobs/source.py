@@ -19,9 +19,7 @@ from features.fingerprint import OWN_PACKAGES, local_modules, module_digest, sou
 @dataclass(frozen=True)
 class ModelSource:
     target: str  # `module:Class` or `/path/file.py:Class`
-    code: str = field(
-        init=False
-    )  # its digest when it was named; other code is refused from then on
+    code: str = field(init=False)  # its digest when it was named; other code is then refused
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "code", self._digest_now())

@@ -12,6 +12,7 @@ import pandas as pd
 from benchmark.console import messages, say
 from benchmark.data.submissions import read_submission
 from benchmark.errors import InputError
+from benchmark.jobs.fitting import likeliest
 from benchmark.jobs.source import ModelSource
 from benchmark.ownership import exclusively
 from benchmark.runs.evaluation import Evaluation
@@ -126,7 +127,7 @@ class Runner:
         classes = self.evaluation.classes
         probabilities = np.concatenate([fold.pop("probabilities") for fold in folds])
         answers = pd.DataFrame(probabilities.round(6), columns=[f"p_{c}" for c in classes])
-        answers["stance"] = np.array(classes, object)[probabilities.argmax(axis=1)]
+        answers["stance"] = likeliest(probabilities, classes)
         times = {key: sum(f[key] for f in folds) for key in ("fit_seconds", "predict_seconds")}
         step.record.provenance |= {
             "device": folds[0].pop("device"),

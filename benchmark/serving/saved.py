@@ -11,7 +11,7 @@ import pandas as pd
 from benchmark.data.columns import flaw
 from benchmark.errors import InputError
 from benchmark.jobs.explain import sentence_effects
-from benchmark.jobs.fitting import TEXT, probabilities_of
+from benchmark.jobs.fitting import TEXT, likeliest, probabilities_of
 from benchmark.jobs.source import ModelSource
 from benchmark.ownership import read_manifest, require_ours
 from benchmark.runs.variants import find_model
@@ -43,7 +43,7 @@ class Model:
                     raise InputError(f"row {row}: {cause}")
         probabilities = self._probabilities(pairs)
         answers = pd.DataFrame(probabilities, pairs.index, [f"p_{c}" for c in self.classes])
-        answers.insert(0, PREDICTED, np.array(self.classes, object)[probabilities.argmax(axis=1)])
+        answers.insert(0, PREDICTED, likeliest(probabilities, self.classes))
         if explain:
             found = sentence_effects(self._probabilities, self.splitter, pairs, probabilities)
             answers[EVIDENCE] = [max(effects, key=lambda effect: effect[1])[0] for effects in found]

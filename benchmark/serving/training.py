@@ -3,10 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from benchmark.console import messages
-from benchmark.jobs.fitting import probabilities_of
+from benchmark.jobs.fitting import likeliest, probabilities_of
 from benchmark.jobs.work import working
 from benchmark.ownership import exclusively
 from benchmark.runs.evaluation import Evaluation
@@ -38,7 +36,7 @@ def train_model(name: str, options: Options, out: Path, command: str) -> tuple[M
     with messages.status("Training"), working(job.learner, job.threads, job.folder):
         estimator, facts = job.fit(0)
         probabilities = probabilities_of(estimator, job.folds[0].pairs, evaluation.classes)
-    predicted = np.array(evaluation.classes, object)[probabilities.argmax(axis=1)]
+    predicted = likeliest(probabilities, evaluation.classes)
     seed = SeedResult(SEED, predicted, probabilities, facts["fit_seconds"], None, facts["epochs"])
     data = evaluation.describe(variant.needs_development)
     scored = ModelResult(

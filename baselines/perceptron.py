@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -78,23 +78,15 @@ class Perceptron(nn.Module):
 class PerceptronClassifier(NeuralClassifier):
     batch_size: int
     dropout: float
-    # Rare classes' probabilities are multiplied by their rarity to this power. Loss weights alone
-    # stop working once the network has learned the training pairs by heart, within two epochs.
-    lift: float
     related_weight: float
     joint_scale: float  # the spread of each joint column, beside text vectors of length 1
 
     @abstractmethod
     def _new_features(self) -> FamilyUnion: ...
 
-    def _learn_classes(self, y: Any) -> np.ndarray:
-        labels = super()._learn_classes(y)
-        self.log_counts_ = np.log(np.bincount(labels))
-        return labels
-
     def _probabilities(self, logits: Tensor) -> Tensor:
-        bonus = related_bonus(self.classes_, self.related_weight) - self.lift * self.log_counts_
-        return (logits + logits.new_tensor(bonus)).softmax(-1)
+        bonus = related_bonus(self.classes_, self.related_weight)
+        return super()._probabilities(logits + logits.new_tensor(bonus))
 
     def _learn_inputs(self, X: pd.DataFrame) -> None:
         self.features_ = self._new_features().fit(X)

@@ -16,7 +16,7 @@ from benchmark.data.lengths import corpus_tables
 from benchmark.data.submissions import read_submission
 from benchmark.errors import InputError
 from benchmark.ownership import exclusively, read_json
-from benchmark.registry import MODELS
+from benchmark.registry import every_model
 from benchmark.runs.experiments import PAPER, read_experiment
 from benchmark.runs.folder import RunFolder
 from benchmark.runs.options import Options
@@ -159,7 +159,7 @@ def describe(dataset: str = "fnc1", data_dir: Path | None = None) -> Audit:
 
 
 def plan_run(models: Sequence[str | Path], options: Options) -> Runner:
-    names = list(map(str, models)) or list(MODELS)
+    names = list(map(str, models)) or every_model(options.profile)
     files = [name for name in names if name.lower().endswith((".csv", ".tsv"))]
     requests = [Request(name) for name in names if name not in files]
     return Runner(requests, options, [Path(name) for name in files])

@@ -31,6 +31,9 @@ DevOnly = Annotated[
     bool, Option("--dev-only", help="Score held-out training stories, not the test set.")
 ]
 Folds = Annotated[int | None, Option(help="Like --dev-only, over this many story folds.")]
+Robustness = Annotated[
+    bool, Option("--robustness", help="Also label perturbed copies of some scored pairs.")
+]
 Jobs = Annotated[int | None, Option(help="Jobs at once. Default: one per core, up to 8.")]
 Threads = Annotated[int, Option(help="Threads per job.")]
 Scheduler = Annotated[str | None, Option(help="Run the jobs on this Dask scheduler.")]
@@ -58,6 +61,7 @@ def run(
     settings: Settings = None,
     dev_only: DevOnly = False,
     folds: Folds = None,
+    robustness: Robustness = False,
     jobs: Jobs = None,
     threads: Threads = 1,
     scheduler: Scheduler = None,
@@ -68,13 +72,13 @@ def run(
 ) -> None:
     options = _options(locals())
     from benchmark import api, printing
-    from benchmark.registry import MODELS
+    from benchmark.registry import every_model
 
     names, reproducing = names or [], context.info_name == "reproduce"
     if not reproducing and not (names or everything):
         raise InputError("name the models to run, or use --all; `list` shows them")
     if everything and names and not reproducing:
-        names = [*MODELS, *names]
+        names = [*every_model(profile), *names]
     if dry_run:
         plan = api.plan_reproduction if reproducing else api.plan_run
         printing.jobs(plan(names, api.Options(**options)))

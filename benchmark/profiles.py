@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 # Above these seconds per fit, a model gets the next, smaller number of trials.
-COST_STEPS = (10, 100)
+COST_STEPS = (10, 100, 1000)
 
 
 @dataclass(frozen=True)
 class Profile:
     summary: str
     seeds: int
-    trials: tuple[int, int, int] = (0, 0, 0)
+    trials: tuple[int, int, int, int] = (0, 0, 0, 0)
 
     def trials_for(self, seconds: float) -> int:
         return self.trials[sum(seconds > step for step in COST_STEPS)]
@@ -18,6 +18,6 @@ class Profile:
 
 PROFILES = {
     "quick": Profile("Few epochs, no search, one seed: for CI and first tries", seeds=1),
-    "standard": Profile("A search, then three seeds", seeds=3, trials=(12, 6, 2)),
+    "standard": Profile("A search, then three seeds", seeds=3, trials=(12, 6, 2, 0)),
     "paper": Profile("The published settings to the letter, no search, three seeds", seeds=3),
 }

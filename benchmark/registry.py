@@ -10,6 +10,7 @@ class Entry(NamedTuple):
     target: str
     seconds: float  # roughly, for one fit on FNC-1's related pairs on one core
     summary: str
+    fine_tunes: bool = False  # a pretrained transformer
 
 
 MODELS = {
@@ -18,6 +19,8 @@ MODELS = {
         "baselines.fnc_baseline:FncBaseline", 3, "The challenge's 44 features and boosted trees"
     ),
     "ucl-mlp": Entry("baselines.ucl_mlp:UclMlp", 2, "Term frequencies and one hidden layer"),
+    "headline-only": Entry("baselines.controls:HeadlineOnly", 2, "A control: ucl-mlp, no article"),
+    "article-only": Entry("baselines.controls:ArticleOnly", 2, "A control: ucl-mlp, no headline"),
     "xgboost": Entry(
         "baselines.athena_trees:AthenaTrees", 25, "Boosted trees on Athena's features"
     ),
@@ -26,8 +29,17 @@ MODELS = {
     "double-conditional": Entry(
         "neural.double_conditional:DoubleConditional", 500, "The paper's double-conditional encoder"
     ),
+    "cross-encoder": Entry(
+        "neural.cross_encoder:CrossEncoder", 1200, "Any pretrained encoder, fine-tuned", True
+    ),
+    "stancebench": Entry("neural.stancebench:Stancebench", 1500, "Our most accurate model", True),
 }
 SECONDS_OF_A_USERS_MODEL = 20
+
+
+def every_model(profile: str) -> list[str]:
+    """What `--all` runs."""
+    return [name for name, entry in MODELS.items() if not (entry.fine_tunes and profile == "quick")]
 
 
 def installed_models() -> dict[str, Entry]:

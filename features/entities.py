@@ -1,7 +1,5 @@
 """Named-entity tags for tokenised sentences, from a Hugging Face recogniser."""
 
-import json
-
 from features.cache import cached
 from features.pretrained import Pretrained
 from features.storage import Storable
@@ -24,7 +22,7 @@ class Recogniser(Storable):
         return [[self.names[label] for label in own.argmax(axis=1)] for own in scores]
 
     def _read_names(self) -> list[str]:
-        names = json.loads(self.network.parts["config"])["id2label"]
+        names = self.network.settings["id2label"]
         return [names[str(label)] for label in range(len(names))]
 
 

@@ -8,6 +8,7 @@ from features.fingerprint import path_digest
 PINNED_REVISIONS = {
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     "dslim/distilbert-NER": "dfa2838a127384aabb82ed7719e16dab84c42a2a",
 }
 # Data only: no pickled weights and no code.
@@ -30,6 +31,13 @@ def checkpoint_folder(name: str) -> Path:
             ignore_patterns=["*/*"],
         )
     return Path(folder)
+
+
+def revision_of(name: str) -> str:
+    """A checkpoint's commit on the hub, or the digest of its folder."""
+    if Path(name).is_dir():
+        return path_digest(Path(name))
+    return PINNED_REVISIONS.get(name) or checkpoint_folder(name).name
 
 
 def source_identity(source: str) -> str:

@@ -19,13 +19,17 @@ def has_bfloat16(device: torch.device) -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
-def autocast(device: torch.device, precision: str) -> torch.autocast:
+def is_mixed(device: torch.device, precision: str) -> bool:
     if precision not in ("auto", "float32", "bfloat16"):
         raise ValueError(f"precision must be auto, float32 or bfloat16, not {precision!r}")
     mixed = precision != "float32" and has_bfloat16(device)
     if precision == "bfloat16" and not mixed:
         raise ValueError(f"this {device.type} has no bfloat16 instructions: use precision=auto")
-    return torch.autocast(device.type, torch.bfloat16, enabled=mixed)
+    return mixed
+
+
+def autocast(device: torch.device, precision: str) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_mixed(device, precision))
 
 
 def upload(array: np.ndarray, device: torch.device) -> Tensor:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,11 @@ class NeuralClassifier(StanceClassifier):
     precision: str
     device: str
     random_state: int
+    # Rare classes' probabilities are multiplied by their rarity to this power. Loss weights alone
+    # stop working once a network has learned the training pairs by heart.
+    lift: float = 0.0
+    warmup_steps: ClassVar[int] = 0
+    gradient_limit: ClassVar[float] = 0.0  # on its norm; 0 sets none
 
     @abstractmethod
     def _learn_inputs(self, X: pd.DataFrame) -> None: ...
@@ -66,9 +71,10 @@ class NeuralClassifier(StanceClassifier):
     ) -> Self:
         self.__dict__.pop("_network", None)
         labels = self._learn_classes(y)
+        self.log_counts_ = np.log(np.bincount(labels))
         self._learn_inputs(X)
         held_out = self._examples(dev) if dev is not None and monitor else None
-        training = Training(self, self._examples(X), labels)
+        training = Training(self, self._training_examples(X, labels), labels)
         if monitor and (state := monitor.resume()):
             training.load(state)
         while training.epoch < self.epochs:
@@ -78,12 +84,15 @@ class NeuralClassifier(StanceClassifier):
                 break
         best = monitor.best() if monitor else None
         self.epochs_ = best["epoch"] if best else training.epoch
-        self.weights_ = best["weights"] if best else _arrays(training.averaged.state_dict())
+        self.weights_ = best["weights"] if best else _learned(training.averaged)
         self.parameter_count_ = sum(weight.numel() for weight in training.network.parameters())
         return self
 
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         return self._predict(self._network, self._examples(X))
+
+    def _training_examples(self, X: pd.DataFrame, labels: np.ndarray) -> Examples:
+        return self._examples(X)
 
     def _rate(self, epoch: int) -> float:
         """It may not depend on `epochs`: a short fit must be the start of a long one."""
@@ -93,6 +102,8 @@ class NeuralClassifier(StanceClassifier):
         return (nn.functional.cross_entropy(logits, labels, reduction="none") * weights).mean()
 
     def _probabilities(self, logits: Tensor) -> Tensor:
+        if self.lift:
+            logits = logits - self.lift * logits.new_tensor(self.log_counts_)
         return logits.softmax(-1)
 
     @property
@@ -103,7 +114,7 @@ class NeuralClassifier(StanceClassifier):
     def _network(self) -> nn.Module:
         with seeded(0, self._device):
             network = self._new_network()
-        network.load_state_dict(_tensors(self.weights_))
+        _load(network, self.weights_)
         return network.to(self._device)
 
     @torch.no_grad()
@@ -127,7 +138,7 @@ class Training:
         self.network.to(self.device)
         self.averaged.to(self.device)
         self.optimizer = torch.optim.AdamW(
-            self.network.parameters(),
+            _trainable(self.network),
             eps=1e-8 * LOSS_SCALE,
             weight_decay=model.weight_decay,
             fused=True,
@@ -139,7 +150,6 @@ class Training:
     def run_epoch(self) -> None:
         # All randomness follows from the seed and the epoch, so a checkpoint needs no more of it.
         random = np.random.default_rng([self.model.random_state, self.epoch])
-        self.optimizer.param_groups[0]["lr"] = self.model._rate(self.epoch)
         self.network.train()
         batches = self.examples.epoch(random)
         with seeded(int(random.integers(2**32)), self.device):
@@ -158,15 +168,19 @@ class Training:
         loss = self.model._loss(logits.float(), self.labels[index], self.weights[index])
         self.optimizer.zero_grad()
         (loss * LOSS_SCALE).backward()
-        self.optimizer.step()
+        if limit := self.model.gradient_limit:
+            nn.utils.clip_grad_norm_(_trainable(self.network), limit * LOSS_SCALE)
         self.steps += 1
+        warmth = min(1, self.steps / (self.model.warmup_steps or 1))
+        self.optimizer.param_groups[0]["lr"] = warmth * self.model._rate(self.epoch)
+        self.optimizer.step()
         return loss.detach()
 
     @torch.no_grad()
     def _average(self, horizon: float) -> None:
         # Early on the window is short, so that the initial weights are soon forgotten.
         share = min(1.0, STEPS_PER_AVERAGE / min(horizon, self.steps / 2))
-        for mean, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+        for mean, now in zip(_trainable(self.averaged), _trainable(self.network), strict=True):
             mean.lerp_(now, share)
 
     def state(self) -> State:
@@ -174,15 +188,15 @@ class Training:
         return {
             "epoch": self.epoch,
             "steps": self.steps,
-            "weights": _arrays(self.averaged.state_dict()),
-            "network": _arrays(self.network.state_dict()),
+            "weights": _learned(self.averaged),
+            "network": _learned(self.network),
             "optimizer": {index: _arrays(moment) for index, moment in moments.items()},
         }
 
     def load(self, state: State) -> None:
         self.epoch, self.steps = state["epoch"], state["steps"]
-        self.averaged.load_state_dict(_tensors(state["weights"]))
-        self.network.load_state_dict(_tensors(state["network"]))
+        _load(self.averaged, state["weights"])
+        _load(self.network, state["network"])
         moments = {index: _tensors(moment) for index, moment in state["optimizer"].items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
@@ -198,6 +212,24 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         torch.manual_seed(seed)
         yield
+
+
+def _trainable(network: nn.Module) -> list[nn.Parameter]:
+    return [weight for weight in network.parameters() if weight.requires_grad]
+
+
+def _frozen(network: nn.Module) -> dict[str, Tensor]:
+    return {name: weight for name, weight in network.named_parameters() if not weight.requires_grad}
+
+
+def _learned(network: nn.Module) -> dict[str, np.ndarray]:
+    """Frozen weights are left out: they come from the checkpoint, which is stored once."""
+    frozen = _frozen(network)
+    return _arrays({name: t for name, t in network.state_dict().items() if name not in frozen})
+
+
+def _load(network: nn.Module, learned: dict[str, np.ndarray]) -> None:
+    network.load_state_dict(_frozen(network) | _tensors(learned))
 
 
 def _arrays(tensors: dict[str, Tensor]) -> dict[str, np.ndarray]:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from reports.metrics import score_names
 from reports.results import RunResult
+from reports.robustness import effects
 from reports.scoring import ScoredRun
 
 COSTS = ["fit_seconds", "predict_seconds", "epochs"]
@@ -23,9 +24,10 @@ def scores_frame(run: RunResult | ScoredRun) -> pd.DataFrame:
     return frame.astype({"fit_seconds": float, "predict_seconds": float, "epochs": "Int64"})
 
 
-def summary_frame(run: RunResult) -> pd.DataFrame:
+def summary_frame(run: RunResult | ScoredRun) -> pd.DataFrame:
     """One row per model, best first: means over seeds, and macro-F1's spread and 95% interval."""
-    scored = ScoredRun(run)
+    scored = run if isinstance(run, ScoredRun) else ScoredRun(run)
+    run = scored.run
     spread = ["macro_f1_sd", "macro_f1_low", "macro_f1_high"]
     figures = {
         entry.model.name: {name: entry.mean(name) for name in _shown(run)}
@@ -51,6 +53,16 @@ def differences_frame(run: RunResult) -> pd.DataFrame:
         for pair in ScoredRun(run).differences
     ]
     columns = ["ahead", "behind", "difference", "low", "high", "p", "p_holm", "significant"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def robustness_frame(scored: ScoredRun) -> pd.DataFrame:
+    """One row per model and perturbation: the change in macro-F1 on the perturbed pairs."""
+    rows = [
+        [effect.model.name, effect.perturbation, *vars(effect.change).values(), effect.flipped]
+        for effect in effects(scored)
+    ]
+    columns = ["model", "perturbation", "change", "low", "high", "p", "flipped"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -3,6 +3,7 @@
 from reports import sentences, tables
 from reports.escaping import latex
 from reports.layout import TextTable
+from reports.robustness import robustness_table
 from reports.scoring import ScoredRun
 
 PREAMBLE = r"""\documentclass{article}
@@ -17,6 +18,7 @@ def latex_report(scored: ScoredRun) -> str:
     ranking = tables.leaderboard(scored)
     ranking.caption = " ".join([f"{sentences.title(scored)}.", ranking.caption])
     others = [tables.published_results(scored), tables.per_class(scored), tables.costs(scored)]
+    others.append(robustness_table(scored))
     blocks = [PREAMBLE, *(rf"\noindent{{}}{latex(note)}" for note in sentences.notes(scored))]
     for table in [ranking, *(table for table in others if table.rows)]:
         for start in range(0, len(table.rows) or 1, ROWS_PER_PAGE):

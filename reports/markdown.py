@@ -4,6 +4,7 @@ from textwrap import indent
 
 from reports import escaping, sentences, tables
 from reports.layout import bullets, paragraphs
+from reports.robustness import robustness_table
 from reports.scoring import ScoredRun
 
 
@@ -14,6 +15,7 @@ def markdown_report(scored: ScoredRun) -> str:
         tables.leaderboard(scored).markdown(),
     ]
     details = [tables.published_results(scored), tables.per_class(scored), tables.costs(scored)]
+    details.append(robustness_table(scored))
     blocks += [table.markdown() for table in details if table.rows]
     if findings := sentences.findings(scored):
         blocks += ["## Which differences are significant", sentences.METHOD, bullets(findings)]

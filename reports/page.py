@@ -9,6 +9,7 @@ from reports import charts, layout, sentences, tables
 from reports.examples import examples_json
 from reports.layout import TextTable
 from reports.results import ModelResult
+from reports.robustness import robustness_table
 from reports.scoring import ScoredRun
 
 PAGE_BYTES = 4_800_000
@@ -30,6 +31,7 @@ def html_report(scored: ScoredRun) -> str:
         scale=_interval_scale(scored),
         answer_labels=tables.answer_labels(scored),
         shared_provenance=shared,
+        robustness=robustness_table(scored),
         trials_table=_trials,
     )
     # The examples get whatever room the rest of the page leaves.

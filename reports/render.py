@@ -1,7 +1,9 @@
 """The report files of a run, as text for the caller to write."""
 
+import pandas as pd
+
 from reports import escaping
-from reports.frames import differences_frame, scores_frame, summary_frame
+from reports.frames import differences_frame, robustness_frame, scores_frame, summary_frame
 from reports.latex import latex_report
 from reports.markdown import markdown_report
 from reports.page import html_report
@@ -15,15 +17,16 @@ def report_files(run: RunResult) -> dict[str, str]:
     """Each file's content by its name. Write them as UTF-8."""
     scored = ScoredRun(run)
     return {
-        "scores.csv": _scores_csv(scored),
+        "scores.csv": _csv(scores_frame(scored)),
+        "summary.csv": _csv(summary_frame(scored).drop(columns="problem")),
+        "robustness.csv": _csv(robustness_frame(scored)),
         "report.md": markdown_report(scored),
         "report.tex": latex_report(scored),
         "report.html": html_report(scored),
     }
 
 
-def _scores_csv(scored: ScoredRun) -> str:
-    frame = scores_frame(scored)
-    for name in ("dataset", "test_dataset", "model"):
+def _csv(frame: pd.DataFrame) -> str:
+    for name in {"dataset", "test_dataset", "model"} & set(frame):
         frame[name] = frame[name].map(escaping.spreadsheet)
     return frame.to_csv(index=False, float_format="%.4f", lineterminator="\n")

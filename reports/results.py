@@ -19,6 +19,7 @@ class SeedResult:
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     epochs: int | None = None
+    perturbed: dict[str, Any] | None = None  # some `rows`, and their `answers` by perturbation
 
 
 @dataclass

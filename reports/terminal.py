@@ -9,6 +9,7 @@ from reports import sentences, tables
 from reports.escaping import one_line
 from reports.layout import TextTable, number
 from reports.results import RunResult
+from reports.robustness import robustness_table
 from reports.scoring import ScoredRun
 
 DETAILED_MODELS = 10
@@ -22,6 +23,7 @@ def leaderboard(run: RunResult, differences: bool = False) -> Group:
     shown = [
         _classes(scored),
         tables.costs(scored),
+        robustness_table(scored),
         tables.published_results(scored),
         tables.leaderboard(scored, narrow=True),
     ]

@@ -1,6 +1,7 @@
 """Every test runs offline, on invented text, with a cache of its own."""
 
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -68,4 +69,33 @@ def tiny_checkpoint(tmp_path_factory, sample_words):
     )
     torch.manual_seed(0)
     BertForTokenClassification(config).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_nli(tmp_path_factory, tiny_checkpoint, sample_words):
+    """A randomly initialised DeBERTa-v3 with an inference head, its labels in an odd order."""
+    import torch
+    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
+
+    folder = tmp_path_factory.mktemp("nli")
+    shutil.copy(Path(tiny_checkpoint, "tokenizer.json"), folder)
+    config = DebertaV2Config(
+        vocab_size=len(sample_words) + 5,
+        hidden_size=16,
+        pooler_hidden_size=16,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        intermediate_size=16,
+        initializer_range=0.3,
+        relative_attention=True,
+        position_buckets=32,
+        share_att_key=True,
+        norm_rel_ebd="layer_norm",
+        pos_att_type=["p2c", "c2p"],
+        position_biased_input=False,
+        id2label={0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"},
+    )
+    torch.manual_seed(0)
+    DebertaV2ForSequenceClassification(config).save_pretrained(folder)
     return str(folder)

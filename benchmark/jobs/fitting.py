@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 
 from benchmark.jobs.monitor import EpochMonitor
-from benchmark.jobs.source import ModelSource, traits_of
-from reports.metrics import score
+from benchmark.jobs.source import TRACKING, ModelSource, traits_of
+from features.cache import cache_folder
+from features.fingerprint import digest
+from features.hub import source_identity
+from reports.metrics import UNRELATED, score
 
 TEXT = ["headline", "body"]
 
@@ -44,19 +47,43 @@ class Learner:
         kind = self.source.load()
         traits = traits_of(kind)
         train, dev = (data.train, data.dev[TEXT]) if isinstance(data, Development) else (data, None)
-        monitor = EpochMonitor(checkpoint, lambda found: self.macro_f1(found, data), prune)
         offered = {"random_state": seed, "device": self.device}
         taken = {name: value for name, value in offered.items() if name in traits["defaults"]}
         if not self.source.is_built_in:
             _seed_global_generators(seed)
-        model = kind(**(self.settings | parameters | taken))
+        model = _construct(kind, self.settings | parameters | taken, self.classes)
+        if dev is None and getattr(kind, "shares_fits", False):
+            checkpoint = self._shared_checkpoint(model, train)
+        monitor = EpochMonitor(checkpoint, lambda found: self.macro_f1(found, data), prune)
         watched = {"dev": dev, "monitor": monitor} if traits["iterative"] else {}
         model.fit(train[TEXT], train["stance"].to_numpy(object, copy=True), **watched)
         return model, monitor
 
+    def _shared_checkpoint(self, model: Any, train: pd.DataFrame) -> Path:
+        """Another test set, or task `full` behind the tracker, needs the very same costly fit."""
+        if hasattr(model, "stance"):
+            model, train = model.stance, train[train["stance"] != UNRELATED]
+        parameters = model.get_params()
+        files = [source_identity(v) for v in parameters.values() if v and isinstance(v, str)]
+        rows = [pd.factorize(train[column]) for column in (*TEXT, "stance")]
+        threads = sys.modules["torch"].get_num_threads()
+        return cache_folder() / "fits" / digest(self.source.code, parameters, files, rows, threads)
+
     def macro_f1(self, probabilities: np.ndarray, split: Development) -> float:
         predicted = likeliest(_checked(probabilities), self.classes)
         return score(split.dev["stance"], predicted, self.classes, split.weights)["macro_f1"]
+
+
+def _construct(kind: type[Any], parameters: dict[str, Any], classes: list[str]) -> Any:
+    if not traits_of(kind)["trackable"]:
+        return kind(**parameters)
+    model = kind(**{name: value for name, value in parameters.items() if name not in TRACKING})
+    tracking = TRACKING | parameters
+    if not (tracking["tracker"] and UNRELATED in classes):
+        return model
+    from benchmark.jobs.tracked import Tracked
+
+    return Tracked(model, tracking["tracker_embedder"])
 
 
 def probabilities_of(model: Any, pairs: pd.DataFrame, classes: list[str]) -> np.ndarray:

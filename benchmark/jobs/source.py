@@ -15,6 +15,9 @@ from benchmark.errors import InputError
 from features.cache import cached
 from features.fingerprint import OWN_PACKAGES, local_modules, module_digest, source_digest
 
+# Every model takes these, unless it has parameters of the same names.
+TRACKING = {"tracker": False, "tracker_embedder": "sentence-transformers/all-MiniLM-L6-v2"}
+
 
 @dataclass(frozen=True)
 class ModelSource:
@@ -86,8 +89,11 @@ def traits_of(kind: type[Any]) -> dict[str, Any]:
     parameters = [p for p in inspect.signature(kind).parameters.values() if p.kind in named]
     if required := [p.name for p in parameters if p.default is p.empty]:
         raise InputError(f"{kind.__name__}: give a default to {', '.join(required)}")
+    own = {parameter.name: parameter.default for parameter in parameters}
+    trackable = not own.keys() & TRACKING.keys()
     return {
-        "defaults": {parameter.name: parameter.default for parameter in parameters},
+        "defaults": own | (TRACKING if trackable else {}),
+        "trackable": trackable,
         "optional": [p.name for p in parameters if NoneType in get_args(p.annotation)],
         "profiles": getattr(kind, "profiles", {}),
         "tasks": getattr(kind, "tasks", {}),

@@ -17,8 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmark.jobs.explain import Effects, sentence_effects
 from benchmark.jobs.fitting import Development, Learner, probabilities_of
+from benchmark.jobs.perturb import perturbed_answers
 from features.fingerprint import plain
-from features.storage import DamagedFileError, restore, store
+from features.storage import DamagedFileError, Storable, restore, store
 from features.text import SentenceSplitter
 
 # Thread limits and torch's random numbers belong to the whole process.
@@ -60,13 +61,14 @@ class FitJob:
     searches: list[dict[str, Any]]  # one per fold, or none
     stop_early: bool
     explained: int  # pairs whose sentences to weigh
+    robustness: bool
 
     def __call__(self) -> list[dict[str, Any]]:
         with working(self.learner, self.threads, self.folder):
             return [self._once(number) for number in range(len(self.folds))]
 
     def _once(self, number: int) -> dict[str, Any]:
-        path = self.folder / f"fold-{number}.safetensors"
+        path = self.folder / f"fold-{number}{'-perturbed' * self.robustness}.safetensors"
         with suppress(FileNotFoundError, DamagedFileError):
             return restore(path)
         result = self._fit_and_predict(number)
@@ -95,6 +97,7 @@ class FitJob:
             "curve": monitor.curve,
             "fit_seconds": monitor.seconds,
             "device": _device_name(model),
+            "checkpoints": dict(_checkpoints(model)),
         }
 
     def _fit_and_predict(self, number: int) -> dict[str, Any]:
@@ -110,6 +113,8 @@ class FitJob:
             splitter = SentenceSplitter().fit(fold.train["body"])
             found = sentence_effects(predict, splitter, fold.pairs.iloc[rows], probabilities[rows])
             effects = dict(zip(rows.tolist(), found, strict=True))
+        if self.robustness and number == 0:
+            facts["perturbed"] = perturbed_answers(predict, fold.pairs, self.learner.classes)
         return facts | {"sentence_effects": effects}
 
 
@@ -131,8 +136,17 @@ def working(learner: Learner, threads: int, folder: Path) -> Iterator[None]:
                     torch.set_num_threads(before)
 
 
+def _checkpoints(part: Any) -> Iterator[tuple[str, str]]:
+    """The name and revision of each pretrained network inside a model of ours."""
+    if hasattr(part, "checkpoint") and hasattr(part, "revision"):
+        yield part.checkpoint, part.revision
+    elif isinstance(part, Storable):
+        for inner in vars(part).values():
+            yield from _checkpoints(inner)
+
+
 def _device_name(model: Any) -> str:
-    device = getattr(model, "_device", None)
+    device = getattr(getattr(model, "stance", model), "_device", None)
     if getattr(device, "type", None) == "cuda":
         return sys.modules["torch"].cuda.get_device_name(device)
     return "cpu"

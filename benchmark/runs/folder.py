@@ -167,6 +167,7 @@ class RunFolder:
             costs = (facts.get(key) for key in ("fit_seconds", "predict_seconds", "epochs"))
             answers = self._read(record.name, seed, facts["checksum"], manifest["classes"])
             model.seeds.append(SeedResult(int(seed), *answers, *costs))
+            model.seeds[-1].perturbed = facts.get("perturbed")
         return model
 
     def _read(

@@ -30,6 +30,7 @@ class Options:
     settings: Mapping[str, Any] = field(default_factory=dict)
     dev_only: bool = False
     folds: int | None = None
+    robustness: bool = False
     jobs: int | None = None
     threads: int = 1
     scheduler: str | None = None
@@ -65,4 +66,4 @@ class Options:
                 arguments += [f"--{name.replace('_', '-')}", str(value)]
         for name, value in self.settings.items():
             arguments += ["--set", f"{name}={value}"]
-        return arguments + ["--dev-only"] * self.dev_only
+        return arguments + ["--dev-only"] * self.dev_only + ["--robustness"] * self.robustness

@@ -60,7 +60,8 @@ class Plan:
     def steps(self, variant: Variant, record: Record) -> list[Step]:
         pairs = sum(len(split.train) for split in self.evaluation.scored)
         fit = SECONDS_TO_START + variant.seconds * pairs / PAIRS_OF_THE_ESTIMATES
-        seeds = [seed for seed in range(variant.seeds) if str(seed) not in record.seeds]
+        needed = "perturbed" if self.options.robustness else "checksum"
+        seeds = [n for n in range(variant.seeds) if needed not in record.seeds.get(str(n), {})]
         steps = [Step(variant, record, seed, fit) for seed in seeds]
         if steps and not steps[0].is_ready:
             steps.insert(0, Step(variant, record, None, fit * variant.trials * COST_OF_A_TRIAL))
@@ -87,6 +88,7 @@ class Plan:
             step.record.searches,
             variant.stop_early,
             variant.explained if seed == 0 else 0,
+            self.options.robustness,
         )
 
     def _learner(self, variant: Variant) -> Learner:

@@ -129,7 +129,7 @@ class Runner:
         answers = pd.DataFrame(probabilities.round(6), columns=[f"p_{c}" for c in classes])
         answers["stance"] = likeliest(probabilities, classes)
         times = {key: sum(f[key] for f in folds) for key in ("fit_seconds", "predict_seconds")}
-        step.record.provenance |= {
+        step.record.provenance |= folds[0].pop("checkpoints") | {
             "device": folds[0].pop("device"),
             "threads": str(self.options.threads),
             "final fit": "stopped early" if step.variant.stop_early else "all training stories",

@@ -101,6 +101,10 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
         key: _typed(key, value, defaults[key], source) for key, value in request.settings.items()
     }
     for_task = traits["tasks"].get(options.task, {})
+    if traits["trackable"] and (for_task | own | overrides).get("tracker"):
+        if options.task != "full":
+            raise InputError("tracker=true needs --task full: task stance has no unrelated pairs")
+        for_task = traits["tasks"].get("stance", {}) | {"tracker": True}
     settings = for_task | own | traits["profiles"].get(options.profile, {}) | overrides
     trials = _first(options.trials, request.trials, profile.trials_for(entry.seconds))
     # An experiment's seeds and early stopping are for the standard profile; the others are literal.

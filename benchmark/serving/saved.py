@@ -1,6 +1,7 @@
 """A model folder: everything needed to predict, and nothing that loading would execute."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from features.fingerprint import path_digest
 from features.storage import DamagedFileError, replacing, restore, store, write_bytes, write_json
 from features.text import SentenceSplitter
 
-KIND, FORMAT = "stancebench model", 1
+KIND, FORMAT = "stancebench model", 2
 MANIFEST, ARRAYS, USERS_STATE, CARD = "model.json", "model.safetensors", "model.skops", "README.md"
 PREDICTED, EVIDENCE = "predicted", "evidence"
 
@@ -61,20 +62,23 @@ def require_free(folder: Path) -> None:
 
 
 def save(model: Model, source: ModelSource, folder: Path, facts: dict[str, Any], card: str) -> None:
+    from benchmark.jobs.tracked import Tracked
+
     own_class = None if source.is_built_in else source.class_name
     manifest = {"kind": KIND, "format": FORMAT, "classes": model.classes, "class": own_class}
     if not (folder / MANIFEST).exists():  # so that an interrupted save leaves a folder of ours
         write_json(folder / MANIFEST, manifest)
-    files = [ARRAYS]
+    files, estimator, tracked = [ARRAYS], model.estimator, None
+    if isinstance(estimator, Tracked):
+        estimator, tracked = estimator.stance, copy(estimator)
+        tracked.stance = None  # it is stored as if it stood alone
     if own_class:
-        _save_users_state(model.estimator, folder / USERS_STATE)
+        _save_users_state(estimator, folder / USERS_STATE)
         files.append(USERS_STATE)
-    elif hasattr(model.estimator, "device"):
-        model.estimator.device = "auto"  # the machine that loads it may have another
-    store(
-        {"estimator": None if own_class else model.estimator, "splitter": model.splitter},
-        folder / ARRAYS,
-    )
+    elif hasattr(estimator, "device"):
+        estimator.device = "auto"  # the machine that loads it may have another
+    parts = {"estimator": None if own_class else estimator, "splitter": model.splitter}
+    store(parts | {"tracked": tracked}, folder / ARRAYS)
     write_bytes(folder / CARD, card.encode())
     checksums = {name: path_digest(folder / name) for name in files}
     write_json(folder / MANIFEST, manifest | facts | {"checksums": checksums})
@@ -100,6 +104,8 @@ def load(folder: str | Path, model: str | None = None, trust: Sequence[str] = ()
                 f"{folder} holds no code: name its class with --model FILE.py:{manifest['class']}"
             )
         estimator = _load_users_state(source.load(), folder / USERS_STATE, trust)
+    if tracked := stored.get("tracked"):
+        tracked.stance, estimator = estimator, tracked
     return Model(estimator, manifest["classes"], stored["splitter"])
 
 

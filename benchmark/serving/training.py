@@ -46,7 +46,7 @@ def train_model(name: str, options: Options, out: Path, command: str) -> tuple[M
         overrides=variant.overrides,
         parameters=facts["parameters"],
         parameter_count=facts["parameter_count"],
-        provenance=record.provenance | data["checksums"],
+        provenance=record.provenance | facts["checkpoints"] | data["checksums"],
     )
     result = RunResult.of(data, evaluation.table, [scored], [command])
     train = job.folds[0].train

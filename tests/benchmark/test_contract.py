@@ -32,12 +32,15 @@ class Recorder:
 
 
 @pytest.fixture(scope="module", params=[*MODELS, CONTEXTUAL])
-def model(request, vector_file, tiny_checkpoint):
+def model(request, vector_file, tiny_checkpoint, tiny_nli):
     source = ModelSource(MODELS[request.param.partition("+")[0]].target)
     small = {
         "vectors": vector_file,
         "epochs": 2,
         "cell": 8,
+        "checkpoint": tiny_nli,
+        "epoch_pairs": 32,
+        "trained_layers": 2,
         "precision": "float32",
         "device": "cpu",
     }
@@ -120,4 +123,4 @@ def test_spaces_and_profiles_name_real_parameters(model):
     proposed = getattr(model, "search_space", lambda trial: {})(create_study().ask())
     presets = getattr(model, "profiles", {}) | getattr(model, "tasks", {})
     for settings in [proposed, *presets.values()]:
-        assert settings.keys() <= model.get_params().keys()
+        assert settings.keys() <= {*model.get_params(), "tracker"}

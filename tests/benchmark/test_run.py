@@ -47,7 +47,7 @@ def test_a_run_writes_the_documented_files(command, sample):
 
 def test_a_dry_run_lists_jobs_and_writes_nothing(command):
     status, shown, _ = command("run", "--all", *SAMPLE, "--dry-run")
-    assert status == 0 and len(shown.splitlines()) == 7 * 3 + 6 and not Path("out").exists()
+    assert status == 0 and len(shown.splitlines()) == 11 * 3 + 8 and not Path("out").exists()
     assert shown.startswith("majority seed 0")
 
 

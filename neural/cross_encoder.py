@@ -87,7 +87,7 @@ class CrossEncoderNetwork(nn.Module):
 @dataclass(repr=False, eq=False, kw_only=True)
 class CrossEncoder(FineTuned):
     checkpoint: str = "cross-encoder/nli-deberta-v3-xsmall"
-    article_tokens: int = 128
+    article_tokens: int = 96
     frozen_layers: int = 4  # the embeddings are always frozen, and the last layer never
     dropout: float = 0.0  # a fit sees most pairs once or never, and masks are dear on a CPU
     epochs: int = 4

@@ -134,7 +134,7 @@ class HeadlineNetwork(nn.Module):
 class Stancebench(FineTuned):
     checkpoint: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     article_tokens: int = 224
-    trained_layers: int = 5
+    trained_layers: int = 4
     epochs: int = 4
     headlines_per_article: int = 2
     batch_articles: int = 8

@@ -71,6 +71,7 @@ class ArticleEncoder(NeuralClassifier):
         "quick": {"context": "", "epochs": 4},
         "paper": PAPER,
     }
+    tasks: ClassVar[dict[str, dict[str, Any]]] = {"full": {"tracker": True}}
 
     @staticmethod
     def search_space(trial: "Trial") -> dict[str, Any]:

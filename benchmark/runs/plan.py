@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from benchmark.data.labels import in_task
 from benchmark.jobs.fitting import Learner
 from benchmark.jobs.work import FitJob, SearchJob
 from benchmark.runs.evaluation import Evaluation
@@ -58,7 +59,8 @@ class Plan:
         return record
 
     def steps(self, variant: Variant, record: Record) -> list[Step]:
-        pairs = sum(len(split.train) for split in self.evaluation.scored)
+        task = "stance" if variant.settings.get("tracker") is True else "full"
+        pairs = sum(in_task(split.train, task).sum() for split in self.evaluation.scored)
         fit = SECONDS_TO_START + variant.seconds * pairs / PAIRS_OF_THE_ESTIMATES
         needed = "perturbed" if self.options.robustness else "checksum"
         seeds = [n for n in range(variant.seeds) if needed not in record.seeds.get(str(n), {})]

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import generate
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -25,6 +27,12 @@ def test_a_pages_examples_work(page, command, monkeypatch):
             assert words[:3] == ["python", "-m", "benchmark"]
             status, _, said = command(*words[3:])
             assert status == 0, said
+
+
+def test_tables_show_the_committed_scores():
+    pages = [page.read_text(encoding="utf-8") for page in generate.PAGES]
+    assert any(map(generate.BLOCK.search, pages))
+    assert [*map(generate.filled, pages)] == pages, "run python -m docs.generate"
 
 
 def test_links_lead_somewhere():

@@ -48,7 +48,9 @@ def test_a_run_writes_the_documented_files(command, sample):
 def test_a_dry_run_lists_jobs_and_writes_nothing(command):
     status, shown, _ = command("run", "--all", *SAMPLE, "--dry-run")
     assert status == 0 and len(shown.splitlines()) == 11 * 3 + 8 and not Path("out").exists()
-    assert shown.startswith("majority seed 0")
+    assert shown.startswith("majority seed 0") and "stancebench seed 2" in shown
+    _, shown, _ = command("run", "--all", *QUICK, "--dry-run")
+    assert "comatching" in shown and "stancebench" not in shown and "cross-encoder" not in shown
 
 
 def test_one_failure_stops_no_other_model(command, my_model):

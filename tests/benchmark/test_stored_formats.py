@@ -31,12 +31,13 @@ def test_a_reference_opens(run):
     assert api.check(run, FIXTURES / "reference-1.json").passed
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("models-1/*/")), ids=lambda path: path.name)
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("models-*/*/")), ids=lambda path: path.name)
 def test_a_saved_model_predicts_what_it_did(folder):
     expected = pd.read_csv(folder.with_suffix(".csv"))
     model = api.load(folder)
-    if hasattr(model.estimator, "precision"):
-        model.estimator.precision = "float32"
+    stance = getattr(model.estimator, "stance", model.estimator)
+    if hasattr(stance, "precision"):
+        stance.precision = "float32"
     np.testing.assert_allclose(
         model.predict(expected).filter(like="p_"), expected.filter(like="p_"), atol=1e-3
     )

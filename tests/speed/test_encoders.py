@@ -17,6 +17,11 @@ from neural.training import Training
 
 YARDSTICK = Path(os.environ.get("STANCEBENCH_YARDSTICK", "../shared/yardstick.py"))
 KINDS = {"comatching": CoMatching, "double-conditional": DoubleConditional}
+BATCHES = {
+    "default": {},
+    "every-pair": {"headlines_per_article": 1000},
+    "random": {"headlines_per_article": None, "batch_size": 32},
+}
 ON_GPU = torch.cuda.is_available()
 STEPS = 50 if ON_GPU else 6
 
@@ -86,14 +91,15 @@ def flops_per_pair(name, examples, batches):
     return total / sum(map(len, batches))
 
 
+@pytest.mark.parametrize("batches", BATCHES)
 @pytest.mark.parametrize("name", KINDS)
-def test_training(name, fnc1, threads, race, benchmark):
+def test_training(name, batches, fnc1, threads, race, benchmark):
     train = fnc1.train("stance")
-    model = KINDS[name](context="", epochs=0).fit(train, train["stance"])
+    model = KINDS[name](context="", epochs=0, **BATCHES[batches]).fit(train, train["stance"])
     examples = model._examples(train)
     training = Training(model, examples, model._learn_classes(train["stance"]))
-    batches = examples.epoch(np.random.default_rng(0))
-    waiting = cycle(batches)
+    epoch = examples.epoch(np.random.default_rng(0))
+    waiting = cycle(epoch)
     training.step(next(waiting))
 
     def ours():
@@ -104,7 +110,7 @@ def test_training(name, fnc1, threads, race, benchmark):
 
     rate = race(ours, yardstick(name, training=True))
     if not ON_GPU:
-        flops = rate * flops_per_pair(name, examples, batches)
+        flops = rate * flops_per_pair(name, examples, epoch)
         benchmark.extra_info["peak_share"] = flops / peak_flops()
 
 
@@ -125,7 +131,8 @@ def race_prediction(model, name, fnc1, race, every):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_prediction(name, fnc1, threads, race):
-    race_prediction(KINDS[name](context="", epochs=0), name, fnc1, race, every=5)
+    every = 1 if name == "comatching" else 5
+    race_prediction(KINDS[name](context="", epochs=0), name, fnc1, race, every)
 
 
 def test_prediction_with_contextual_vectors(fnc1, race):

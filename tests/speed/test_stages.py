@@ -51,13 +51,18 @@ class TestModels:
         wanted = {"epochs": epochs, "context": ""}
         return source.load()(**{k: wanted[k] for k in wanted.keys() & source.traits()["defaults"]})
 
+    def portion(self, pairs, name):
+        """A transformer takes minutes for a corpus, at a steady rate per article."""
+        articles = pairs["body"].unique()[: 20 if MODELS[name].fine_tunes else None]
+        return pairs[pairs["body"].isin(articles)]
+
     def test_epoch(self, corpus, name, once):
-        train = corpus.train("stance")
+        train = self.portion(corpus.train("stance"), name)
         self.model(name, 0).fit(train, train["stance"])  # fills the cache of features
         once(lambda: self.model(name, 1).fit(train, train["stance"]))
 
     def test_prediction(self, corpus, name, once):
-        train, test = corpus.train("stance"), corpus.test("stance")
+        train, test = (self.portion(split("stance"), name) for split in (corpus.train, corpus.test))
         # An untrained network costs what a trained one does; no trees would cost nothing.
         epochs = 8 if name in ("xgboost", "fnc-baseline") else 0
         model = self.model(name, epochs).fit(train, train["stance"])

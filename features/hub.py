@@ -12,7 +12,7 @@ PINNED_REVISIONS = {
     "dslim/distilbert-NER": "dfa2838a127384aabb82ed7719e16dab84c42a2a",
 }
 # Data only: no pickled weights and no code.
-WANTED_FILES = ["*.json", "model.safetensors", "*.model", "vocab.txt", "merges.txt"]
+WANTED_FILES = ["*.json", "model*.safetensors", "*.model", "vocab.txt", "merges.txt"]
 
 
 def checkpoint_folder(name: str) -> Path:

@@ -14,7 +14,7 @@ from benchmark.jobs.monitor import EpochMonitor
 from benchmark.jobs.source import TRACKING, ModelSource, traits_of
 from features.cache import cache_folder
 from features.fingerprint import digest
-from features.hub import source_identity
+from features.hub import revision_of
 from reports.metrics import UNRELATED, score
 
 TEXT = ["headline", "body"]
@@ -63,11 +63,10 @@ class Learner:
         """Another test set, or task `full` behind the tracker, needs the very same costly fit."""
         if hasattr(model, "stance"):
             model, train = model.stance, train[train["stance"] != UNRELATED]
-        parameters = model.get_params()
-        files = [source_identity(v) for v in parameters.values() if v and isinstance(v, str)]
+        recipe = [self.source.code, model.get_params(), revision_of(model.checkpoint)]
         rows = [pd.factorize(train[column]) for column in (*TEXT, "stance")]
         threads = sys.modules["torch"].get_num_threads()
-        return cache_folder() / "fits" / digest(self.source.code, parameters, files, rows, threads)
+        return cache_folder() / "fits" / digest(recipe, rows, threads)
 
     def macro_f1(self, probabilities: np.ndarray, split: Development) -> float:
         predicted = likeliest(_checked(probabilities), self.classes)

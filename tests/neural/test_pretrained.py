@@ -1,5 +1,7 @@
 """The two fine-tuned models, against the stock transformers classes."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,6 +50,46 @@ def test_zero_epochs_give_the_checkpoints_own_answers(tiny_nli, train, pairs):
         model = CrossEncoder(checkpoint=tiny_nli, epochs=0, lift=0.0, dropout=dropout, **EXACT)
         found = model.fit(train, train["stance"]).predict_proba(pairs)
         np.testing.assert_allclose(found, expected[:, AS_STANCES].detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "albert", "modernbert"])
+def test_other_encoders_answer_as_they_do_in_transformers(kind, tiny_nli, train, pairs, tmp_path):
+    shutil.copy(f"{tiny_nli}/tokenizer.json", tmp_path)
+    tokenizer = Tokenizer.from_file(f"{tiny_nli}/tokenizer.json")
+    sizes = dict.fromkeys(["hidden_size", "intermediate_size", "embedding_size", "hidden_dim"], 16)
+    config = transformers.AutoConfig.for_model(
+        kind,
+        **sizes,
+        vocab_size=tokenizer.get_vocab_size(),
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        initializer_range=0.5,
+        pad_token_id=0,
+        id2label=dict(enumerate(["contradiction", "neutral", "entailment"])),
+    )
+    torch.manual_seed(0)
+    network = transformers.AutoModelForSequenceClassification.from_config(config).eval()
+    network.save_pretrained(tmp_path)
+    expected = []
+    for pair in pairs[["body", "headline"]].to_numpy():
+        encoded = tokenizer.encode(*pair)
+        segments = {"token_type_ids": torch.tensor([encoded.type_ids])}
+        inputs = segments if hasattr(config, "type_vocab_size") else {}
+        expected.append(network(torch.tensor([encoded.ids]), **inputs).logits.detach())
+    model = CrossEncoder(checkpoint=str(tmp_path), epochs=0, epoch_pairs=8, **EXACT)
+    found = model.fit(train, train["stance"]).predict_proba(pairs)
+    np.testing.assert_allclose(found, torch.cat(expected).softmax(1)[:, AS_STANCES], atol=1e-4)
+    trained = model.set_params(epochs=1, learning_rate=0.1).fit(train, train["stance"])
+    assert not np.allclose(trained.predict_proba(pairs), found, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [CrossEncoder, Stancebench])
+def test_mixed_precision_changes_little(kind, tiny_nli, train, pairs, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    model = kind(checkpoint=tiny_nli, epochs=1, precision="bfloat16", device="cpu")
+    mixed = model.fit(train[:40], train["stance"][:40]).predict_proba(pairs)
+    exact = model.set_params(precision="float32").predict_proba(pairs)
+    assert 0 < np.abs(mixed - exact).max() < 0.05
 
 
 def test_our_layers_have_the_stock_gradients(tiny_nli, train, pairs):

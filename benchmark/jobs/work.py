@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from benchmark.jobs.explain import Effects, sentence_effects
 from benchmark.jobs.fitting import Development, Learner, probabilities_of
 from benchmark.jobs.perturb import perturbed_answers
+from benchmark.jobs.source import TRACKING
 from features.fingerprint import plain
 from features.storage import DamagedFileError, Storable, restore, store
 from features.text import SentenceSplitter
@@ -85,12 +86,14 @@ class FitJob:
         data = fold.development if self.stop_early and fold.development else fold.train
         checkpoint = self.folder / f"fold-{number}.checkpoint"
         model, monitor = self.learner.fit(parameters, self.seed, data, checkpoint)
-        used = self.learner.source.traits()["defaults"] | self.learner.settings | parameters
+        traits = self.learner.source.traits()
+        used = traits["defaults"] | self.learner.settings | parameters
+        idle = TRACKING if traits["trackable"] and not used["tracker"] else {}
         return model, {
             "parameters": {
                 name: value if isinstance(value, str | int | float | None) else plain(value)
                 for name, value in used.items()
-                if name not in ("random_state", "device")
+                if name not in ("random_state", "device", *idle)
             },
             "parameter_count": getattr(model, "parameter_count_", None),
             "epochs": getattr(model, "epochs_", None),

@@ -44,7 +44,7 @@ def test_the_paper_gets_ten_seeds_and_its_own_settings():
 
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_shipped_experiments_name_real_parameters(name):
-    assert api.plan_reproduction([name], api.Options(dataset="sample")).pending()
+    assert api.plan_reproduction([name], api.Options(dataset="sample", task="full")).pending()
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,9 @@ MODELS = {
         "neural.double_conditional:DoubleConditional", 500, "The paper's double-conditional encoder"
     ),
     "cross-encoder": Entry(
-        "neural.cross_encoder:CrossEncoder", 1200, "Any pretrained encoder, fine-tuned", True
+        "neural.cross_encoder:CrossEncoder", 1010, "Any pretrained encoder, fine-tuned", True
     ),
-    "stancebench": Entry("neural.stancebench:Stancebench", 1500, "Our most accurate model", True),
+    "stancebench": Entry("neural.stancebench:Stancebench", 1450, "Our most accurate model", True),
 }
 SECONDS_OF_A_USERS_MODEL = 20
 

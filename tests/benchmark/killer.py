@@ -45,6 +45,7 @@ def start(name, vectors):
 
 def main(vectors):
     torch.set_num_threads(1)  # a thread pool would not survive a fork
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell job ignores it
     benchmark.jobs.monitor.CHECKPOINT_SECONDS = 0
     start("warm-up", vectors)
     run("whole", vectors)

@@ -13,7 +13,7 @@ from features.checkpoints import Checkpoint
 from features.excerpts import PIECES_PER_HEADLINE, excerpt
 from neural.deberta import Attention, Sequences, is_deberta_v3, position_table
 from neural.devices import upload
-from neural.finetuning import FineTuned, capped, drawn, stance_head, thaw
+from neural.finetuning import FineTuned, capped, drawn, set_dropout, stance_head, thaw
 from neural.training import cut
 
 if TYPE_CHECKING:
@@ -130,9 +130,7 @@ class CrossEncoder(FineTuned):
         thaw(*trained, getattr(body, "pooler", None) or nn.Identity())
         name, last = [m for m in transformer.named_modules() if isinstance(m[1], nn.Linear)][-1]
         transformer.set_submodule(name, stance_head(last, transformer.config, self.classes_))
-        for module in transformer.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = self.dropout
+        set_dropout(transformer, self.dropout)
         # The same sums, without the stock layers' work on padding and on unused distances.
         unpadded = is_deberta_v3(self.checkpoint_.settings) and self._device.type == "cpu"
         return CrossEncoderNetwork(transformer, unpadded and not self.dropout)

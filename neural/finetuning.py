@@ -49,6 +49,12 @@ def thaw(*modules: nn.Module) -> None:
             weight.data = weight.data.clone()
 
 
+def set_dropout(network: nn.Module, rate: float) -> None:
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = rate
+
+
 @torch.no_grad()
 def stance_head(last: nn.Linear, config: Any, classes: np.ndarray) -> nn.Linear:
     """A last layer for `classes`, each starting as the checkpoint's label of the same meaning."""

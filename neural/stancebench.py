@@ -16,7 +16,7 @@ from features.athena.pairs import Pairs
 from features.excerpts import PIECES_PER_HEADLINE, excerpt
 from neural.deberta import Sequences
 from neural.devices import upload
-from neural.finetuning import FineTuned, capped, drawn, stance_head, thaw
+from neural.finetuning import FineTuned, capped, drawn, set_dropout, stance_head, thaw
 from neural.readings import Reader, onlookers
 from neural.training import cut
 
@@ -102,9 +102,7 @@ class HeadlineNetwork(nn.Module):
         self.wording = nn.Linear(2 * pretrained.config.hidden_size, len(classes), bias=False)
         nn.init.zeros_(self.wording.weight)
         self.register_buffer("tables", reader.upper_tables(), persistent=False)
-        for module in self.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = 0.0
+        set_dropout(self, 0.0)
 
     def forward(self, articles: list[Article]) -> Tensor:
         attentions = []

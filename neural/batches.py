@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from features.entities import TAGS
 from features.streams import PADDING, StreamedPairs
 from neural.devices import upload
 from neural.training import cut
@@ -17,18 +18,26 @@ LENGTH_JITTER = 8.0
 
 
 @dataclass
+class Texts:
+    """T texts, longest first, as D entries: one for each word and tag that a text holds."""
+
+    words: Tensor  # [D] rows of the batch's W
+    tags: Tensor  # [D]
+    owners: Tensor  # [D] the text
+    index: Tensor  # [T, L] each token's entry
+    lengths: np.ndarray  # [T]
+
+
+@dataclass
 class Batch:
     """P pairs of H headlines and A articles, with W distinct words; longest first throughout."""
 
     vectors: Tensor  # [W, dimensions]
     spellings: Tensor  # [W, characters]
-    spelling_lengths: Tensor  # [W], on the CPU
-    headline_words: Tensor  # [H, C]
-    headline_tags: Tensor  # [H, C]
-    headline_lengths: Tensor  # [H], on the CPU
+    spelling_lengths: np.ndarray  # [W]
+    headlines: Texts
+    articles: Texts
     headline_padding: Tensor  # [H, C]
-    article_words: Tensor  # [A, L]
-    article_tags: Tensor  # [A, L]
     mirror: Tensor  # [A, L] each token's place when its sentence is turned round
     outside: Tensor  # [A, S, L] true where a token is not in the sentence; last sentence first
     first_sentence: Tensor  # [A] where in S the article's first sentence is
@@ -85,25 +94,38 @@ class PairBatches:
         all_words = np.concatenate([headline_words, article_words], axis=None)
         words, word_of = _distinct(all_words, self.spelling_lengths)
         sentence_lengths = pairs.articles.sentence_lengths[articles]
+        headline_words, article_words = (
+            word_of[: headline_words.size].reshape(headline_words.shape),
+            word_of[headline_words.size :].reshape(article_words.shape),
+        )
         arrays = {
             "spellings": pairs.spellings[words, : self.spelling_lengths[words[0]]],
-            "headline_words": word_of[: headline_words.size].reshape(headline_words.shape),
-            "headline_tags": pairs.headlines.tags[in_headlines],
             "headline_padding": np.arange(headline_lengths[0]) >= headline_lengths[:, None],
-            "article_words": word_of[headline_words.size :].reshape(article_words.shape),
-            "article_tags": pairs.articles.tags[in_articles],
             "headline_of": headline_of,
             "article_of": article_of,
             **self._sentence_layout(sentence_lengths, article_words.shape[1]),
         }
         return Batch(
             vectors=self.vectors.index_select(0, upload(words, self.device)).float(),
-            spelling_lengths=torch.from_numpy(self.spelling_lengths[words]),
-            headline_lengths=torch.from_numpy(headline_lengths),
+            spelling_lengths=self.spelling_lengths[words],
+            headlines=self._texts(
+                headline_words, pairs.headlines.tags[in_headlines], headline_lengths
+            ),
+            articles=self._texts(
+                article_words, pairs.articles.tags[in_articles], self.article_lengths[articles]
+            ),
             sentence_lengths=sentence_lengths[article_of],
             article_rows=article_of,
             **{name: upload(array, self.device) for name, array in arrays.items()},
         )
+
+    def _texts(self, words: np.ndarray, tags: np.ndarray, lengths: np.ndarray) -> Texts:
+        shape = (len(words), words.max() + 1, len(TAGS))
+        keys = np.ravel_multi_index((np.arange(len(words))[:, None], words, tags), shape)
+        entries, index = np.unique(keys, return_inverse=True)
+        owners, words, tags = np.unravel_index(entries, shape)
+        arrays = (words, tags, owners, index.reshape(keys.shape))
+        return Texts(*(upload(array, self.device) for array in arrays), lengths)
 
     def _by_article(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         articles = self.pairs.article_of[rows]

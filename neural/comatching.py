@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from neural.batches import Batch
 from neural.encoder import ArticleEncoder
-from neural.layers import MASKED, Channels, Decoder, SentenceChain, SequenceDropout, take
+from neural.layers import MASKED, Channels, Decoder, SequenceDropout
+from neural.lstms import BiLSTM, SentenceChain
+from neural.tokens import take
+
+# A CPU matches articles in groups of like length, each padded only to its own longest.
+ARTICLES_PER_GROUP = 8
 
 
 class CoMatchingNetwork(nn.Module):
@@ -16,34 +21,48 @@ class CoMatchingNetwork(nn.Module):
         super().__init__()
         width = 2 * cell
         self.channels, self.decoder, self.dropout = channels, decoder, SequenceDropout(dropout)
-        self.headline = nn.LSTM(channels.width, cell, bidirectional=True)
+        self.headline = BiLSTM(channels.width, cell)
         self.article = SentenceChain(channels.width, cell)
         self.project = nn.Linear(width, width)
         self.match = nn.Linear(2 * width, width)
 
     def forward(self, batch: Batch) -> Tensor:
         headlines, articles = self.channels(batch)
-        packed = pack_padded_sequence(headlines, batch.headline_lengths, batch_first=True)
-        headlines, _ = pad_packed_sequence(self.headline(packed)[0], batch_first=True)
-        headlines = self.dropout(headlines)  # [H, C, 256]
-        articles = self.dropout(self.article(articles, batch.mirror))  # [A, L, 256]
+        lengths = batch.articles.lengths
+        headlines = self.headline.states(headlines, batch.headlines.lengths)  # [H, C, 256]
+        headlines = self.dropout(headlines)
+        articles = self.dropout(self.article(articles, batch.mirror, lengths))  # [A, L, 256]
 
-        claims, tokens = take(headlines, batch.headline_of), take(articles, batch.article_of)
-        scores = take(self.project(headlines), batch.headline_of) @ tokens.mT  # [P, C, L]
-        padding = batch.headline_padding[batch.headline_of, :, None]
-        attention = scores.masked_fill(padding, MASKED).softmax(1).mT  # Eq. 3
-        aligned = attention @ claims  # Eq. 4
+        # Eq. 5's difference half is linear, so it is applied once per text, not once per pair.
+        difference, _ = self.match.weight.chunk(2, dim=1)
+        claims = torch.cat([headlines, self.project(headlines), headlines @ difference.T], -1)
 
-        # Eq. 5. Its difference half is linear, so it is applied once per text, not once per pair.
+        size = ARTICLES_PER_GROUP if articles.is_cpu else len(articles)
+        order = batch.article_of.argsort(stable=True)
+        counts = np.bincount(batch.article_rows // size).tolist()
+        claims = take(claims, batch.headline_of[order])
+        groups = zip(order.split(counts), claims.split(counts), articles.split(size), strict=True)
+        pooled = []
+        for number, (pairs, own_claims, texts) in enumerate(groups):
+            length, article_of = lengths[number * size], batch.article_of[pairs]
+            padding = batch.headline_padding[batch.headline_of[pairs], :, None]
+            matched = self._match(own_claims, padding, texts[:, :length], article_of % size)
+            pooled.append(self.decoder.pool(matched, batch.outside[article_of, :, :length]))
+        return self.decoder(take(torch.cat(pooled), order.argsort()), batch)
+
+    def _match(self, claims: Tensor, padding: Tensor, texts: Tensor, text_of: Tensor) -> Tensor:
+        """Each pair's matched tokens. The pairs must come in the order of their texts."""
+        states, keys, differences = claims.chunk(3, -1)  # [P, C, 256] each
         difference, product = self.match.weight.chunk(2, dim=1)
-        matched = take(
-            nn.functional.linear(articles, -difference, self.match.bias), batch.article_of
-        )
-        matched = torch.baddbmm(
-            matched, attention, take(headlines @ difference.T, batch.headline_of)
-        )
+        tokens = texts.contiguous()
+        matched = nn.functional.linear(tokens, -difference, self.match.bias)
+        if len(text_of) > len(texts):
+            tokens, matched = take(tokens, text_of), take(matched, text_of)
+        attention = (keys @ tokens.mT).masked_fill(padding, MASKED).softmax(1).mT  # Eq. 3
+        aligned = attention @ states  # Eq. 4
+        matched = torch.baddbmm(matched, attention, differences)  # Eq. 5
         matched = torch.addmm(matched.flatten(0, 1), (aligned * tokens).flatten(0, 1), product.T)
-        return self.decoder(matched.relu_().view(tokens.shape), batch)
+        return matched.relu_().view(tokens.shape)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -2,19 +2,15 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence
 
 from features.entities import TAGS
-from neural.batches import Batch
+from neural.batches import Batch, Texts
+from neural.lstms import BiLSTM
+from neural.tokens import Tokens, take
 
 CHARACTER_EMBEDDING, CHARACTER_CELL, CHARACTER_DROPOUT, TAG_EMBEDDING = 30, 64, 0.2, 30
 # Its exponential is exactly zero, yet a row of nothing else still has a softmax.
 MASKED = -1e9
-
-
-def take(rows: Tensor, index: Tensor) -> Tensor:
-    """`rows[index]`, with a gradient that is fast and repeatable on every device."""
-    return nn.functional.embedding(index, rows.flatten(1)).view(*index.shape, *rows.shape[1:])
 
 
 def initialised_as_in_keras(network: nn.Module) -> nn.Module:
@@ -48,44 +44,32 @@ class Channels(nn.Module):
         self.width = dimensions + bool(alphabet) * 2 * CHARACTER_CELL + tags * TAG_EMBEDDING
         self.characters = nn.Embedding(alphabet, CHARACTER_EMBEDDING) if alphabet else None
         if alphabet:
-            self.speller = nn.LSTM(CHARACTER_EMBEDDING, CHARACTER_CELL, bidirectional=True)
+            self.speller = BiLSTM(CHARACTER_EMBEDDING, CHARACTER_CELL)
             self.spelling_dropout = nn.Dropout(CHARACTER_DROPOUT)
         self.tags = nn.Embedding(len(TAGS), TAG_EMBEDDING) if tags else None
-        self.dropout = SequenceDropout(dropout)
+        self.dropout = nn.Dropout(dropout)
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        words = batch.vectors
+    def forward(self, batch: Batch) -> tuple[Tokens, Tokens]:
+        spelled = None
         if self.characters:
-            letters = self.characters(batch.spellings)
-            packed = pack_padded_sequence(letters, batch.spelling_lengths, batch_first=True)
-            _, (last, _) = self.speller(packed)  # [2, W, 64]
-            words = torch.cat([words, self.spelling_dropout(torch.cat(last.unbind(), -1))], -1)
+            letters = Tokens([self.characters.weight], batch.spellings)
+            last, _ = self.speller.last_state(letters, batch.spelling_lengths)  # [2, W, 64]
+            spelled = self.spelling_dropout(torch.cat(last.unbind(), -1))
         return (
-            self._tokens(take(words, batch.headline_words), batch.headline_tags),
-            self._tokens(take(words, batch.article_words), batch.article_tags),
+            self._tokens(batch.headlines, batch.vectors, spelled),
+            self._tokens(batch.articles, batch.vectors, spelled),
         )
 
-    def _tokens(self, words: Tensor, tags: Tensor) -> Tensor:
-        return self.dropout(torch.cat([words, self.tags(tags)], -1) if self.tags else words)
-
-
-class SentenceChain(nn.Module):
-    """A BiLSTM whose directions each hand their last state on to the next sentence.
-
-    That equals two one-way LSTMs over the whole stream, one with each sentence turned round,
-    which needs no loop over sentences and no packing, and so runs on the fast kernels.
-    """
-
-    def __init__(self, inputs: int, cell: int) -> None:
-        super().__init__()
-        self.rightwards = nn.LSTM(inputs, cell, batch_first=True)
-        self.leftwards = nn.LSTM(inputs, cell, batch_first=True)
-
-    def forward(self, tokens: Tensor, mirror: Tensor) -> Tensor:
-        texts, length = mirror.shape
-        turn = mirror + length * torch.arange(texts, device=mirror.device)[:, None]
-        turned, _ = self.leftwards(take(tokens.flatten(0, 1), turn))
-        return torch.cat([self.rightwards(tokens)[0], take(turned.flatten(0, 1), turn)], -1)
+    def _tokens(self, texts: Texts, vectors: Tensor, spelled: Tensor | None) -> Tokens:
+        channels = [take(vectors, texts.words)]
+        learned = [] if spelled is None else [take(spelled, texts.words)]
+        learned += [self.tags(texts.tags)] if self.tags else []
+        channels += [torch.cat(learned, 1)] if learned else []
+        if self.training:  # one mask per text
+            masks = self.dropout(vectors.new_ones(len(texts.index), self.width))
+            shares = masks.split([channel.shape[1] for channel in channels], 1)
+            channels = [c * take(m, texts.owners) for c, m in zip(channels, shares, strict=True)]
+        return Tokens(channels, texts.index)
 
 
 class Decoder(nn.Module):
@@ -97,11 +81,21 @@ class Decoder(nn.Module):
         self.lstm = nn.LSTM(width, cell, batch_first=True)
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(cell, classes)
 
-    def forward(self, tokens: Tensor, batch: Batch) -> Tensor:
-        scores = self.context(self.hidden(tokens).tanh()).float().mT  # [P, 1, L]
-        attention = torch.where(batch.outside[batch.article_of], MASKED, scores).softmax(-1)
-        states, _ = self.lstm(attention @ tokens)  # [P, S, cell]
+    def pool(self, tokens: Tensor, outside: Tensor) -> Tensor:
+        """From tokens [P, L, width] to sentences [P, S, width]."""
+        scores = self._scores(tokens.flatten(0, 1)).float().view(len(tokens), 1, -1)  # [P, 1, L]
+        return torch.where(outside, MASKED, scores).softmax(-1) @ tokens
+
+    def forward(self, pooled: Tensor, batch: Batch) -> Tensor:
+        states, _ = self.lstm(pooled)  # [P, S, cell]
         pairs, sentences, _ = states.shape
         starts = sentences * torch.arange(pairs, device=states.device)
         last = take(states.flatten(0, 1), starts + batch.first_sentence[batch.article_of])
         return self.output(self.dropout(last))
+
+    def _scores(self, tokens: Tensor) -> Tensor:
+        if torch.is_autocast_enabled(tokens.device.type):  # too few digits for the short cut
+            return self.context(self.hidden(tokens).tanh())
+        # tanh(x) = 2 sigmoid(2x) - 1, which is faster, and the softmax ignores the constant.
+        doubled = nn.functional.linear(tokens, 2 * self.hidden.weight, 2 * self.hidden.bias)
+        return 2 * self.context(doubled.sigmoid_())

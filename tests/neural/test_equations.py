@@ -69,6 +69,11 @@ def plain_logits(model, headline, body):
     return net.decoder.output(last)
 
 
+@pytest.fixture(autouse=True)
+def several_groups(monkeypatch):
+    monkeypatch.setattr("neural.comatching.ARTICLES_PER_GROUP", 2)
+
+
 @pytest.mark.parametrize("kind", [CoMatching, DoubleConditional])
 @pytest.mark.parametrize(
     "settings",
@@ -93,10 +98,14 @@ def test_outputs_and_gradients_follow_the_equations(
     pairs.iloc[3, pairs.columns.get_loc("body")] = sample.test("stance")["body"].iloc[0]
     network = model._network.eval()
 
-    fast = network(model._examples(pairs).batch(np.arange(len(pairs))))
+    batch = model._examples(pairs).batch(np.arange(len(pairs)))
+    fast = network(batch)
+    with torch.no_grad():  # which takes other kernels
+        predicted = network(batch)
     plain = torch.stack([plain_logits(model, *p) for p in pairs[["headline", "body"]].to_numpy()])
 
     assert plain.std(0).min() > 1e-3  # else any network would pass
     torch.testing.assert_close(fast, plain, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(predicted, plain, atol=1e-5, rtol=1e-4)
     gradients = [torch.autograd.grad(x.square().sum(), network.parameters()) for x in (fast, plain)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)

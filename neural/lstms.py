@@ -1,0 +1,89 @@
+"""The encoders' three kinds of BiLSTM, each on the faster of torch's kernels and our own."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
+
+from neural.batches import Batch
+from neural.devices import upload
+from neural.packing import pack, pack_whole
+from neural.recurrence import Reading, State
+from neural.tokens import Tokens, take
+
+
+def _is_float32_training_on_cpu(tokens: Tokens) -> bool:
+    """Torch's kernels win on a GPU, in bfloat16 and where no gradient is wanted."""
+    return tokens.index.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
+
+
+class BiLSTM(nn.LSTM):
+    """For short texts, which must come longest first."""
+
+    def __init__(self, inputs: int, cell: int) -> None:
+        super().__init__(inputs, cell, bidirectional=True)
+
+    def states(self, tokens: Tokens, lengths: np.ndarray) -> Tensor:
+        if _is_float32_training_on_cpu(tokens):
+            return self._reading(tokens, lengths).states()
+        return pad_packed_sequence(self(self._packed(tokens, lengths))[0], batch_first=True)[0]
+
+    def last_state(self, tokens: Tokens, lengths: np.ndarray) -> State:
+        if _is_float32_training_on_cpu(tokens):
+            return self._reading(tokens, lengths).last_state()
+        return self(self._packed(tokens, lengths))[1]
+
+    def _reading(self, tokens: Tokens, lengths: np.ndarray) -> Reading:
+        length = tokens.index.shape[1]
+        mirror = torch.from_numpy((lengths[:, None] - 1 - np.arange(length)) % length)
+        return Reading(self.all_weights, tokens, mirror, pack_whole(lengths, length))
+
+    def _packed(self, tokens: Tokens, lengths: np.ndarray) -> PackedSequence:
+        texts = take(tokens.joined(), tokens.index)
+        return pack_padded_sequence(texts, torch.from_numpy(lengths), batch_first=True)
+
+
+class SentenceChain(nn.Module):
+    """A BiLSTM whose directions each hand their last state on to the next sentence.
+
+    That equals two one-way LSTMs over the whole stream, one with each sentence turned round,
+    which needs no loop over sentences.
+    """
+
+    def __init__(self, inputs: int, cell: int) -> None:
+        super().__init__()
+        self.rightwards = nn.LSTM(inputs, cell, batch_first=True)
+        self.leftwards = nn.LSTM(inputs, cell, batch_first=True)
+
+    def forward(self, tokens: Tokens, mirror: Tensor, lengths: np.ndarray) -> Tensor:
+        texts, length = mirror.shape
+        if _is_float32_training_on_cpu(tokens):
+            weights = [*self.rightwards.all_weights, *self.leftwards.all_weights]
+            return Reading(weights, tokens, mirror, pack_whole(lengths, length)).states()
+        vectors = tokens.joined()
+        ahead, _ = self.rightwards(take(vectors, tokens.index))
+        turned, _ = self.leftwards(take(vectors, tokens.index.gather(1, mirror)))
+        turn = mirror + length * torch.arange(texts, device=mirror.device)[:, None]
+        return torch.cat([ahead, take(turned.flatten(0, 1), turn)], -1)
+
+
+class ConditionedLSTM(nn.Module):
+    """Reads every sentence of every pair, starting from the headline's last state."""
+
+    def __init__(self, inputs: int, cell: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(inputs, cell, bidirectional=True)
+
+    def forward(self, articles: Tokens, start: State, batch: Batch) -> Tensor:
+        """One state per pair and token: [P, L, 2 x cell]."""
+        device = articles.index.device
+        packing = pack(batch.sentence_lengths, batch.article_rows, articles.index.shape[1])
+        headlines = batch.headline_of[upload(packing.rows, device)]
+        hidden, cell = (take(s.transpose(0, 1), headlines).transpose(0, 1) for s in start)
+        if device.type == "cpu":  # the input's share of the gates is then found once per article
+            weights = self.lstm.all_weights
+            return Reading(weights, articles, batch.mirror, packing, (hidden, cell)).states()
+        tokens = take(articles.joined(), articles.index.flatten()[upload(packing.sources, device)])
+        packed = PackedSequence(tokens, torch.tensor(packing.sizes))
+        states, _ = self.lstm(packed, (hidden.contiguous(), cell.contiguous()))
+        return take(states.data, upload(packing.places, device))

@@ -87,11 +87,9 @@ class ArticleEncoder(NeuralClassifier):
     def _learn_inputs(self, X: pd.DataFrame) -> None:
         if self.direction not in ("backward", "forward"):
             raise ValueError(f"direction must be backward or forward, not {self.direction!r}")
-        sizes = (self.headline_length, self.sentence_length, self.sentences)
-        if min(sizes) < 1:
-            raise ValueError("headline_length, sentence_length and sentences must be at least 1")
+        self._require_positive("headline_length", "sentence_length", "sentences")
         headlines, bodies = sorted(set(X["headline"])), sorted(set(X["body"]))
-        openings = Openings(*sizes).fit(bodies)
+        openings = Openings(self.headline_length, self.sentence_length, self.sentences).fit(bodies)
         counts = openings.count_words(headlines, bodies)
         vectors: WordTable | ContextTable
         if self.context and self.vectors == DEFAULT_VECTORS:

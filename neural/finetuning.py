@@ -22,11 +22,6 @@ class FineTuned(NeuralClassifier):
     shares_fits: ClassVar[bool] = True  # the runner keeps them for other tasks and test sets
     tasks: ClassVar[dict[str, dict[str, Any]]] = {"full": {"tracker": True}}
 
-    def _require_positive(self, *names: str) -> None:
-        for name in names:
-            if getattr(self, name) < 1:
-                raise ValueError(f"{name} must be at least 1")
-
 
 def capped(chances: np.ndarray, total: int) -> np.ndarray:
     """Frequencies that sum to `total`, proportional to `chances` as far as none may pass 1."""

@@ -49,11 +49,11 @@ class ArticleBatches:
         self.reading_of, self.place = np.zeros((2, len(pairs)), int)
         for article, own in by_excerpt.items():
             distinct, places = np.unique(pairs.headline_index[own], return_inverse=True)
+            readings, self.place[own] = np.divmod(places, HEADLINES_PER_READING)
+            self.reading_of[own] = len(self.rows) + readings
+            in_order = np.array(own)[np.argsort(readings, kind="stable")]
+            self.rows += np.split(in_order, np.bincount(readings).cumsum()[:-1])
             for start in range(0, len(distinct), HEADLINES_PER_READING):
-                inside = (start <= places) & (places < start + HEADLINES_PER_READING)
-                rows = np.array(own)[inside]
-                self.reading_of[rows], self.place[rows] = len(self.rows), places[inside] - start
-                self.rows.append(rows)
                 chosen = distinct[start : start + HEADLINES_PER_READING]
                 self.texts.append(([*article], [headlines[number] for number in chosen]))
         self.frequency = np.ones(len(pairs))

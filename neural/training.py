@@ -91,6 +91,11 @@ class NeuralClassifier(StanceClassifier):
     def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
         return self._predict(self._network, self._examples(X))
 
+    def _require_positive(self, *names: str) -> None:
+        for name in names:
+            if getattr(self, name) < 1:
+                raise ValueError(f"{name} must be at least 1")
+
     def _training_examples(self, X: pd.DataFrame, labels: np.ndarray) -> Examples:
         return self._examples(X)
 

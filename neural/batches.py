@@ -21,11 +21,11 @@ LENGTH_JITTER = 8.0
 class Texts:
     """T texts, longest first, as D entries: one for each word and tag that a text holds."""
 
+    lengths: np.ndarray  # [T]
     words: Tensor  # [D] rows of the batch's W
     tags: Tensor  # [D]
     owners: Tensor  # [D] the text
     index: Tensor  # [T, L] each token's entry
-    lengths: np.ndarray  # [T]
 
 
 @dataclass
@@ -87,23 +87,20 @@ class PairBatches:
         headlines, headline_of = _distinct(pairs.headline_of[rows], self.headline_lengths)
         articles, article_of = _distinct(pairs.article_of[rows], self.article_lengths)
         headline_lengths = self.headline_lengths[headlines]
+        article_lengths = self.article_lengths[articles]
         in_headlines = np.s_[headlines, : headline_lengths[0]]
-        in_articles = np.s_[articles, : self.article_lengths[articles[0]]]
-        headline_words = pairs.headlines.words[in_headlines]
-        article_words = pairs.articles.words[in_articles]
-        all_words = np.concatenate([headline_words, article_words], axis=None)
-        words, word_of = _distinct(all_words, self.spelling_lengths)
+        in_articles = np.s_[articles, : article_lengths[0]]
+        parts = pairs.headlines.words[in_headlines], pairs.articles.words[in_articles]
+        words, word_of = _distinct(np.concatenate(parts, axis=None), self.spelling_lengths)
+        headline_words = word_of[: parts[0].size].reshape(parts[0].shape)
+        article_words = word_of[parts[0].size :].reshape(parts[1].shape)
         sentence_lengths = pairs.articles.sentence_lengths[articles]
-        headline_words, article_words = (
-            word_of[: headline_words.size].reshape(headline_words.shape),
-            word_of[headline_words.size :].reshape(article_words.shape),
-        )
         arrays = {
             "spellings": pairs.spellings[words, : self.spelling_lengths[words[0]]],
             "headline_padding": np.arange(headline_lengths[0]) >= headline_lengths[:, None],
             "headline_of": headline_of,
             "article_of": article_of,
-            **self._sentence_layout(sentence_lengths, article_words.shape[1]),
+            **self._sentence_layout(sentence_lengths, article_lengths[0]),
         }
         return Batch(
             vectors=self.vectors.index_select(0, upload(words, self.device)).float(),
@@ -111,9 +108,7 @@ class PairBatches:
             headlines=self._texts(
                 headline_words, pairs.headlines.tags[in_headlines], headline_lengths
             ),
-            articles=self._texts(
-                article_words, pairs.articles.tags[in_articles], self.article_lengths[articles]
-            ),
+            articles=self._texts(article_words, pairs.articles.tags[in_articles], article_lengths),
             sentence_lengths=sentence_lengths[article_of],
             article_rows=article_of,
             **{name: upload(array, self.device) for name, array in arrays.items()},
@@ -125,7 +120,7 @@ class PairBatches:
         entries, index = np.unique(keys, return_inverse=True)
         owners, words, tags = np.unravel_index(entries, shape)
         arrays = (words, tags, owners, index.reshape(keys.shape))
-        return Texts(*(upload(array, self.device) for array in arrays), lengths)
+        return Texts(lengths, *(upload(array, self.device) for array in arrays))
 
     def _by_article(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         articles = self.pairs.article_of[rows]

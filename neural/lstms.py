@@ -1,4 +1,4 @@
-"""The encoders' three kinds of BiLSTM, each on the faster of torch's kernels and our own."""
+"""The encoders' three kinds of BiLSTM, each on torch's kernels or on our own."""
 
 import numpy as np
 import torch
@@ -12,9 +12,13 @@ from neural.recurrence import Reading, State
 from neural.tokens import Tokens, take
 
 
+def _is_on_cpu(tokens: Tokens) -> bool:
+    return tokens.index.is_cpu
+
+
 def _is_float32_training_on_cpu(tokens: Tokens) -> bool:
-    """Torch's kernels win on a GPU, in bfloat16 and where no gradient is wanted."""
-    return tokens.index.is_cpu and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
+    """Ours gains mostly on the way back, and lacks the bfloat16 kernels that torch's has."""
+    return _is_on_cpu(tokens) and torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
 
 
 class BiLSTM(nn.LSTM):
@@ -80,7 +84,7 @@ class ConditionedLSTM(nn.Module):
         packing = pack(batch.sentence_lengths, batch.article_rows, articles.index.shape[1])
         headlines = batch.headline_of[upload(packing.rows, device)]
         hidden, cell = (take(s.transpose(0, 1), headlines).transpose(0, 1) for s in start)
-        if device.type == "cpu":  # the input's share of the gates is then found once per article
+        if _is_on_cpu(articles):  # even to predict: it projects an article once for all its pairs
             weights = self.lstm.all_weights
             return Reading(weights, articles, batch.mirror, packing, (hidden, cell)).states()
         tokens = take(articles.joined(), articles.index.flatten()[upload(packing.sources, device)])

@@ -1,11 +1,12 @@
 """Runs of tokens laid side by side, longest first and one step after another, with no padding."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 
-class Packing(NamedTuple):
+@dataclass(frozen=True)
+class Packing:
     texts: np.ndarray  # [rows] the text that each row reads
     rows: np.ndarray  # [runs] the row that each run belongs to
     ends: np.ndarray  # [runs] each run's last place

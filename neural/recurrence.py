@@ -1,4 +1,4 @@
-"""A BiLSTM for CPUs that reads no padding. Torch's fast kernel needs equal lengths."""
+"""A BiLSTM for CPUs that reads no padding, which torch's fast kernel cannot skip."""
 
 from typing import Any
 
@@ -95,7 +95,8 @@ class Recurrence(torch.autograd.Function):
         gates, recurrent, hiddens, cells, squashed = ctx.saved_tensors
         sizes, before = ctx.packing.sizes, torch.from_numpy(ctx.packing.previous())
         d_cells = d_last_cell.clone()
-        *d_before, d_hidden = torch.zeros_like(d_cells), *d_states.clone().split(sizes)
+        d_hiddens = [torch.zeros_like(d_cells), *d_states.clone().split(sizes)]
+        d_hidden = d_hiddens.pop()
         parts = (gates, *gates.chunk(4, 1), squashed, cells.index_select(0, before))
         for size, step, write, keep, content, show, shown, old_cell in _steps(sizes, *parts)[::-1]:
             d_cell = d_cells[:size]
@@ -107,7 +108,7 @@ class Recurrence(torch.autograd.Function):
             old_cell.mul_(d_cell)
             d_cell.mul_(keep)
             through_sigmoid(old_cell, keep, grad_input=keep)
-            d_hidden = d_before.pop()
+            d_hidden = d_hiddens.pop()
             (d_hidden[:size] if size < d_hidden.shape[0] else d_hidden).addmm_(step, recurrent)
         return gates, gates.T @ hiddens.index_select(0, before), d_hidden, d_cells, None
 

@@ -1,6 +1,7 @@
 """The input of an LSTM, with each distinct vector held once."""
 
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,8 @@ def take(rows: Tensor, index: Tensor) -> Tensor:
     return nn.functional.embedding(index, rows.flatten(1)).view(*index.shape, *rows.shape[1:])
 
 
-class Tokens(NamedTuple):
+@dataclass
+class Tokens:
     channels: list[Tensor]  # [D, width] each; kept apart, so that frozen ones need no gradient
     index: Tensor  # [T, L] each token's row among the D
 

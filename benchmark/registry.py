@@ -1,7 +1,7 @@
 """The models by name. Nothing here imports one."""
 
 from importlib.metadata import entry_points
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ENTRY_POINT_GROUP = "stancebench.models"
 
@@ -25,9 +25,9 @@ MODELS = {
         "baselines.athena_trees:AthenaTrees", 25, "Boosted trees on Athena's features"
     ),
     "athena": Entry("baselines.athena:Athena", 22, "Athena's features and seven-layer MLP"),
-    "comatching": Entry("neural.comatching:CoMatching", 380, "The paper's co-matching encoder"),
+    "comatching": Entry("neural.comatching:CoMatching", 310, "The paper's co-matching encoder"),
     "double-conditional": Entry(
-        "neural.double_conditional:DoubleConditional", 500, "The paper's double-conditional encoder"
+        "neural.double_conditional:DoubleConditional", 410, "The paper's double-conditional encoder"
     ),
     "cross-encoder": Entry(
         "neural.cross_encoder:CrossEncoder", 1010, "Any pretrained encoder, fine-tuned", True
@@ -35,6 +35,21 @@ MODELS = {
     "stancebench": Entry("neural.stancebench:Stancebench", 1450, "Our most accurate model", True),
 }
 SECONDS_OF_A_USERS_MODEL = 20
+# Without a search, early stopping has taken about this many times a default fit.
+COST_OF_EARLY_STOPPING = 1.5
+# An encoder's epoch then has four times the pairs, and they share no articles.
+COST_OF_RANDOM_BATCHES = 5.6
+
+
+def relative_cost(settings: dict[str, Any], defaults: dict[str, Any], stop_early: bool) -> float:
+    """Roughly how many default fits of a built-in model one fit with these settings is worth."""
+
+    def growth(name: str) -> float:
+        return settings[name] / defaults[name] if name in settings else 1
+
+    epochs = min(growth("epochs"), COST_OF_EARLY_STOPPING) if stop_early else growth("epochs")
+    is_random = settings.get("headlines_per_article", 1) is None
+    return epochs * growth("sentences") * (COST_OF_RANDOM_BATCHES if is_random else 1)
 
 
 def every_model(profile: str) -> list[str]:

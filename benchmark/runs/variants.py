@@ -11,7 +11,7 @@ from typing import Any
 from benchmark.errors import InputError
 from benchmark.jobs.source import ModelSource
 from benchmark.profiles import PROFILES
-from benchmark.registry import SECONDS_OF_A_USERS_MODEL, Entry, installed_models
+from benchmark.registry import SECONDS_OF_A_USERS_MODEL, Entry, installed_models, relative_cost
 from benchmark.runs.options import Options
 from features.fingerprint import digest, module_digest
 from features.hub import source_identity
@@ -19,8 +19,6 @@ from features.hub import source_identity
 SAFE_NAME = re.compile(r"\w[\w.+=-]*")
 SET_BY_THE_RUNNER = {"random_state": "--seeds", "device": "--device"}
 EXPLAINED_PAIRS = 24
-# Without a search, early stopping has taken about this many times a default fit.
-COST_OF_EARLY_STOPPING = 1.5
 
 
 @dataclass(frozen=True)
@@ -111,11 +109,7 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
     standard = options.profile == "standard"
     seeds = _first(options.seeds, request.seeds if standard else None, profile.seeds)
     stop_early = request.stop_early and traits["iterative"] and options.profile != "paper"
-    share = (
-        settings["epochs"] / defaults["epochs"]
-        if source.is_built_in and "epochs" in settings
-        else 1
-    )
+    cost = relative_cost(settings, defaults, stop_early) if source.is_built_in else 1
     trials = trials if traits["searchable"] else min(trials, int(traits["iterative"]))
     return Variant(
         name,
@@ -126,7 +120,7 @@ def _variant(request: Request, options: Options, used: set[str]) -> Variant:
         trials,
         stop_early,
         request.explained,
-        entry.seconds * (min(share, COST_OF_EARLY_STOPPING) if stop_early else share),
+        entry.seconds * cost,
         _identity(source, settings, defaults, searched=trials > 0),
     )
 

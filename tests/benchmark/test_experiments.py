@@ -42,6 +42,16 @@ def test_the_paper_gets_ten_seeds_and_its_own_settings():
     assert not literal.stop_early and not literal.settings["context"]
 
 
+def test_the_expected_time_allows_for_sentences_epochs_and_batches():
+    def minutes(profile):
+        plan = api.plan_reproduction([], api.Options(dataset="sample", profile=profile))
+        return {variant.name: variant.seconds / 60 for variant in plan.variants}
+
+    fast, literal = minutes("standard"), minutes("paper")
+    assert fast["comatching+backward1"] < fast["comatching"] / 4
+    assert 120 < literal["comatching"] < 160
+
+
 @pytest.mark.parametrize("name", shipped_experiments())
 def test_shipped_experiments_name_real_parameters(name):
     assert api.plan_reproduction([name], api.Options(dataset="sample", task="full")).pending()

@@ -1,16 +1,22 @@
-"""Fills the manual's tables from the committed scores: python -m docs.generate
+"""Fills the manual's tables and figure from the committed scores: python -m docs.generate
 
 A table stands between `<!-- KIND FOLDER... -->` and `<!-- end -->`; the folders are in results/.
+The kind `paper` takes a folder and the name of one of its tables.
 """
 
 import re
-from pathlib import Path
 
 import pandas as pd
 
+from docs import grid
+from docs.chase import chase
+from docs.grid import ROOT
+from docs.paper import literal, paper
 from reports.layout import TextTable, duration, mean_and_sd, number, span
+from reports.reproduction import FIGURE
+from reports.sentences import title
+from reports.violins import figure5
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- (\w+) ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -65,7 +71,10 @@ def robustness(folders: list[str]) -> TextTable:
     return TextTable("", header, [[model, *own.values()] for model, own in cells.items()])
 
 
-KINDS = {kind.__name__: kind for kind in (ranking, leaderboard, transfer, robustness)}
+KINDS = {
+    kind.__name__: kind
+    for kind in (ranking, leaderboard, transfer, robustness, paper, literal, chase)
+}
 
 
 def filled(page: str) -> str:
@@ -79,3 +88,5 @@ def filled(page: str) -> str:
 if __name__ == "__main__":
     for path in PAGES:
         path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")
+    reproduced = grid.load(ROOT / "results" / "reproduction")
+    (ROOT / "docs" / FIGURE).write_bytes(figure5(reproduced, title(reproduced)))

@@ -33,28 +33,37 @@ def reproduction_files(run: RunResult, corpus_tables: dict[str, Any]) -> dict[st
     from reports.violins import figure5
 
     scored = ScoredRun(run)
-    printed = published.paper_scores(run)
-    evidence = claims.gather_evidence(scored)
+    found = result_tables(scored)
     notes = sentences.notes(scored)
-    if not printed:
+    if not published.paper_scores(run):
         notes.append(
             "The paper's figures are left out, and the verdicts say nothing about it: its "
             "experiment is task stance on FNC-1's test set."
         )
-    verdicts = [list(vars(verdict).values()) for verdict in claims.verdicts(scored, evidence)]
     report = paragraphs(
         f"# Reproduction: {escaping.markdown(sentences.title(scored))}",
         bullets(notes),
-        TextTable("Claims", ["Claim", "Verdict", "Why"], verdicts, VERDICT_RULE, 3).markdown(),
-        _contrasts(list(evidence.values()), printed).markdown("###"),
+        found["claims"].markdown(),
+        found["contrasts"].markdown("###"),
         corpus_markdown(corpus_tables, beside_paper=run.is_fnc1_test),
-        _table4(scored, printed).markdown(),
+        found["table4"].markdown(),
         _other_variants(scored),
-        _figure5_table(scored).markdown(),
+        found["figure5"].markdown(),
         f"![Macro-F1 by the number of sentences read, backward and forward]({FIGURE})",
         commands_section(run.commands),
     )
     return {"reproduction.md": report, FIGURE: figure5(scored, sentences.title(scored))}
+
+
+def result_tables(scored: ScoredRun) -> dict[str, TextTable]:
+    printed, evidence = published.paper_scores(scored.run), claims.gather_evidence(scored)
+    verdicts = [list(vars(verdict).values()) for verdict in claims.verdicts(scored, evidence)]
+    return {
+        "claims": TextTable("Claims", ["Claim", "Verdict", "Why"], verdicts, VERDICT_RULE, 3),
+        "contrasts": _contrasts(list(evidence.values()), printed),
+        "table4": _table4(scored, printed),
+        "figure5": _figure5_table(scored),
+    }
 
 
 def corpus_markdown(corpus_tables: dict[str, Any], beside_paper: bool = True) -> str:

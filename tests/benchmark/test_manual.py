@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from docs import generate
+from benchmark.runs.experiments import PAPER, read_experiment
+from docs import generate, grid
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -33,6 +34,13 @@ def test_tables_show_the_committed_scores():
     pages = [page.read_text(encoding="utf-8") for page in generate.PAGES]
     assert any(map(generate.BLOCK.search, pages))
     assert [*map(generate.filled, pages)] == pages, "run python -m docs.generate"
+
+
+def test_the_reproduction_has_three_seeds_of_every_variant():
+    kept = grid.load(grid.ROOT / "results" / "reproduction")
+    seeds = {entry.model.name: len(entry.scores) for entry in kept.models}
+    assert seeds.keys() == {request.name for name in PAPER for request in read_experiment(name)}
+    assert min(seeds.values()) >= 3
 
 
 def test_links_lead_somewhere():

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from docs.grid import ROOT
+from docs.grid import RESULTS
 from reports.layout import TextTable
 
 CURVES = "^(averaged|last)_"  # development macro-F1 at evenly spaced points of a fit
@@ -34,7 +34,7 @@ CHANGES = {
 
 
 def chase(folders: list[str]) -> TextTable:
-    rounds = {n: pd.read_csv(ROOT / "results" / folders[0] / f"round-{n}.csv") for n in (1, 2)}
+    rounds = {n: pd.read_csv(RESULTS / folders[0] / f"round-{n}.csv") for n in (1, 2)}
     effects = {
         label: (number, effect(rounds[number], *change))
         for label, (number, *change) in CHANGES.items()

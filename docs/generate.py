@@ -8,9 +8,8 @@ import re
 
 import pandas as pd
 
-from docs import grid
 from docs.chase import chase
-from docs.grid import ROOT
+from docs.grid import RESULTS, ROOT, committed
 from docs.paper import literal, paper
 from reports.layout import TextTable, duration, mean_and_sd, number, span
 from reports.reproduction import FIGURE
@@ -22,7 +21,7 @@ BLOCK = re.compile(r"(<!-- (\w+) ([\w -]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def read(name: str, folders: list[str]) -> pd.DataFrame:
-    files = {folder: pd.read_csv(ROOT / "results" / folder / name) for folder in folders}
+    files = {folder: pd.read_csv(RESULTS / folder / name) for folder in folders}
     return pd.concat(files, names=["folder", None]).reset_index("folder")
 
 
@@ -88,5 +87,5 @@ def filled(page: str) -> str:
 if __name__ == "__main__":
     for path in PAGES:
         path.write_text(filled(path.read_text(encoding="utf-8")), encoding="utf-8")
-    reproduced = grid.load(ROOT / "results" / "reproduction")
+    reproduced = committed("reproduction")
     (ROOT / "docs" / FIGURE).write_bytes(figure5(reproduced, title(reproduced)))

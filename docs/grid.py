@@ -8,6 +8,7 @@ Of two models with one name, the later folder's is kept.
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,13 @@ import pandas as pd
 from benchmark.data.corpora import open_corpus
 from benchmark.data.lengths import corpus_tables
 from benchmark.runs.folder import RunFolder
-from features.storage import write_json
-from reports.frames import scores_frame, summary_frame
+from features.storage import write_bytes, write_json
+from reports.render import csv_text, scores_frame, summary_frame
 from reports.results import ModelResult, RunResult, SeedResult
 from reports.scoring import ScoredRun
 
 ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "results"
 CELL = ["story", "stance", "answer"]
 
 
@@ -37,16 +39,16 @@ def save(runs: Sequence[RunResult], folder: Path) -> None:
         for model in run.models
         for seed in model.seeds
     }
-    summary = summary_frame(run).drop(columns="problem")
+    scored = ScoredRun(run)
+    summary = summary_frame(scored).drop(columns="problem")
     summary["device"] = [models[name].provenance.get("device") for name in summary["model"]]
     frames = {
         "stories.csv": pd.DataFrame(counts).fillna(0).astype(int).sort_index().reset_index(),
-        "scores.csv": scores_frame(run),
+        "scores.csv": scores_frame(scored),
         "summary.csv": summary,
     }
-    folder.mkdir(parents=True, exist_ok=True)
     for name, frame in frames.items():
-        frame.to_csv(folder / name, index=False, float_format="%.4f", lineterminator="\n")
+        write_bytes(folder / name, csv_text(frame).encode())
 
 
 def load(folder: Path) -> ScoredRun:
@@ -65,6 +67,11 @@ def load(folder: Path) -> ScoredRun:
     setting = pd.read_csv(folder / "scores.csv").iloc[0].to_dict()
     setting |= {"split": "test", "data_digest": "", "classes": sorted(set(cells["stance"]))}
     return ScoredRun(RunResult.of(setting, table, list(models.values()), []))
+
+
+@cache
+def committed(name: str) -> ScoredRun:
+    return load(RESULTS / name)
 
 
 if __name__ == "__main__":

@@ -4,25 +4,23 @@ import json
 
 import pandas as pd
 
-from docs import grid
+from docs.grid import RESULTS, committed
 from reports import published
 from reports.layout import TextTable, mean_and_sd, number, span
 from reports.reproduction import corpus_text_tables, result_tables
 from reports.statistics import estimate
 
-RESULTS = grid.ROOT / "results"
-
 
 def paper(words: list[str]) -> TextTable:
     folder, name = words
     labels, lengths = corpus_text_tables(json.loads((RESULTS / folder / "corpus.json").read_text()))
-    tables = {"table1": labels, "table2": lengths} | result_tables(grid.load(RESULTS / folder))
+    tables = {"table1": labels, "table2": lengths} | result_tables(committed(folder))
     return tables[name]
 
 
 def literal(folders: list[str]) -> TextTable:
     """The first folder's rows beside the same rows of the second, which ran `--profile paper`."""
-    fast, slow = ({m.model.name: m for m in grid.load(RESULTS / name).models} for name in folders)
+    fast, slow = ({m.model.name: m for m in committed(name).models} for name in folders)
     epochs = pd.read_csv(RESULTS / folders[0] / "summary.csv", index_col="model")["epochs"]
     rows = []
     for row, (name, printed) in enumerate(published.table4().items(), start=1):

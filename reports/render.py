@@ -10,23 +10,23 @@ from reports.page import html_report
 from reports.results import RunResult
 from reports.scoring import ScoredRun
 
-__all__ = ["differences_frame", "report_files", "scores_frame", "summary_frame"]
+__all__ = ["csv_text", "differences_frame", "report_files", "scores_frame", "summary_frame"]
 
 
 def report_files(run: RunResult) -> dict[str, str]:
     """Each file's content by its name. Write them as UTF-8."""
     scored = ScoredRun(run)
     return {
-        "scores.csv": _csv(scores_frame(scored)),
-        "summary.csv": _csv(summary_frame(scored).drop(columns="problem")),
-        "robustness.csv": _csv(robustness_frame(scored)),
+        "scores.csv": csv_text(scores_frame(scored)),
+        "summary.csv": csv_text(summary_frame(scored).drop(columns="problem")),
+        "robustness.csv": csv_text(robustness_frame(scored)),
         "report.md": markdown_report(scored),
         "report.tex": latex_report(scored),
         "report.html": html_report(scored),
     }
 
 
-def _csv(frame: pd.DataFrame) -> str:
+def csv_text(frame: pd.DataFrame) -> str:
     for name in {"dataset", "test_dataset", "model"} & set(frame):
         frame[name] = frame[name].map(escaping.spreadsheet)
     return frame.to_csv(index=False, float_format="%.4f", lineterminator="\n")
